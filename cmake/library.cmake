@@ -1,0 +1,1 @@
+# libmuster and its examples.

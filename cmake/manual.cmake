@@ -1,0 +1,1 @@
+# The shims, the man page and the completions.

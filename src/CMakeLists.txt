@@ -1,0 +1,32 @@
+# Each folder is a target. A folder may include only the folders that it links to.
+function(muster_folder name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(muster_${name} STATIC ${sources})
+  target_link_libraries(muster_${name} PUBLIC ${ARGN})
+endfunction()
+
+# Pure: no system call, clock or thread.
+muster_folder(base)
+muster_folder(plan muster_base)
+muster_folder(wire muster_plan cereal::cereal)
+muster_folder(core muster_wire nlohmann_json::nlohmann_json)
+muster_folder(pmi muster_core)
+
+# In touch with the system.
+muster_folder(os muster_plan ${EVENT_ARCHIVE} ${HWLOC_ARCHIVE} udev Threads::Threads)
+muster_folder(link muster_os muster_core)
+muster_folder(tune muster_os)
+muster_folder(pmix muster_link)
+muster_folder(agent muster_link muster_pmi muster_pmix muster_tune)
+muster_folder(cli muster_agent CLI11::CLI11)
+
+target_include_directories(muster_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(muster_pmix SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
+target_compile_definitions(muster_base PUBLIC MUSTER_VERSION="${PROJECT_VERSION}")
+# Debian has no libfmt.a, so base/fmt.cpp compiles the library's few non-inline functions.
+target_include_directories(muster_base SYSTEM
+  PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+
+add_executable(muster main.cpp)
+target_link_libraries(muster PRIVATE muster_cli)
+target_link_options(muster PRIVATE -static-libstdc++ -static-libgcc)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "agent/feature.hpp"
+
+namespace muster::agent {
+
+// One host's agent: the engines, joined to the system. Host 0's is the head.
+class Agent {
+ public:
+  // Make this before any thread.
+  Agent(os::Loop& loop, HostId host, wire::PoolSpec pool, std::string pool_token);
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
+  ~Agent();
+
+  [[nodiscard]] const Context& context() const;
+  // Serves until Context::quit, which a terminating signal also calls.
+  void run();
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace muster::agent

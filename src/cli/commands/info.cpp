@@ -1,0 +1,8 @@
+#include "base/error.hpp"
+#include "cli/commands/commands.hpp"
+
+namespace muster::cli {
+
+int info_command(Arguments /*arguments*/) { throw Error("not built yet"); }
+
+}  // namespace muster::cli

@@ -1,0 +1,101 @@
+#include "link/channel.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace muster::link {
+
+Channel::Channel(os::Loop& loop, core::Router& router, std::unique_ptr<Stream> stream,
+                 Closed closed)
+    : loop_(loop), router_(router), stream_(std::move(stream)), closed_(std::move(closed)) {
+  pause(false);
+}
+
+Channel::~Channel() { router_.detach(*this); }
+
+void Channel::send(wire::Frame frame) {
+  if (!stream_) return;
+  const wire::Header header = wire::header_of(frame);
+  queue_.push_back({header, std::move(frame)});
+  if (!writable_) write();
+}
+
+void Channel::pause(bool paused) {
+  if (paused || !stream_) {
+    readable_.reset();
+  } else if (!readable_) {
+    readable_ = loop_.when_readable(stream_->read_fd(), [this] { read(); });
+    if (stream_->has_buffered()) loop_.post(lifetime_.guard([this] { read(); }));
+  }
+}
+
+void Channel::read() {
+  const auto alive = lifetime_.watch();
+  while (readable_) {
+    const auto count = stream_->read(reader_.space());
+    if (!count) return;
+    if (*count == 0) return close({});
+    bytes_received_ += *count;
+    reader_.commit(*count);
+    for (;;) {
+      std::optional<wire::Frame> frame;
+      try {
+        frame = reader_.next();
+      } catch (const Error& error) {
+        return close(error.what());
+      }
+      if (!frame) break;
+      if (frame->attachment) frame->attachment = stream_->take_descriptors();
+      router_.receive(*this, std::move(*frame));
+      if (alive.expired()) return;
+    }
+    if (!stream_->has_buffered()) return;
+  }
+}
+
+void Channel::write() {
+  constexpr std::size_t most_pieces = 64;
+  while (!queue_.empty()) {
+    std::vector<std::string_view> pieces;
+    std::size_t skip = sent_;
+    for (const auto& [header, frame] : queue_) {
+      if (pieces.size() >= most_pieces || (frame.attachment && !pieces.empty())) break;
+      for (const std::string_view piece :
+           {std::string_view(header.data(), header.size()), std::string_view(frame.payload)}) {
+        if (skip < piece.size()) pieces.push_back(piece.substr(skip));
+        skip -= std::min(skip, piece.size());
+      }
+    }
+    const wire::Attachment* attachment = sent_ == 0 ? queue_[0].frame.attachment.get() : nullptr;
+    const auto count = stream_->write(pieces, dynamic_cast<const Descriptors*>(attachment));
+    if (!count) {
+      // The peer is gone. Reading goes on, to get its last words, and closes the channel.
+      queue_.clear();
+      sent_ = 0;
+      break;
+    }
+    if (*count == 0) {
+      if (!writable_) writable_ = loop_.when_writable(stream_->write_fd(), [this] { write(); });
+      return;
+    }
+    sent_ += *count;
+    while (!queue_.empty() && sent_ >= sizeof(wire::Header) + queue_[0].frame.payload.size()) {
+      sent_ -= sizeof(wire::Header) + queue_[0].frame.payload.size();
+      queue_.pop_front();
+    }
+  }
+  writable_.reset();
+}
+
+void Channel::close(const std::string& cause) {
+  readable_.reset();
+  writable_.reset();
+  queue_.clear();
+  stream_.reset();
+  router_.detach(*this);
+  const Closed closed = std::move(closed_);
+  closed(cause);
+}
+
+}  // namespace muster::link

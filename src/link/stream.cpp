@@ -1,0 +1,135 @@
+#include "link/stream.hpp"
+
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <deque>
+
+namespace muster::link {
+namespace {
+
+std::vector<iovec> gather(std::span<const std::string_view> pieces) {
+  std::vector<iovec> vectors;
+  vectors.reserve(pieces.size());
+  for (const auto piece : pieces) {
+    vectors.push_back({const_cast<char*>(piece.data()), piece.size()});  // NOLINT(*-const-cast)
+  }
+  return vectors;
+}
+
+std::optional<std::size_t> written(ssize_t count) {
+  if (count < 0 && errno != EAGAIN && errno != EINTR) return std::nullopt;
+  return count < 0 ? 0 : count;
+}
+
+class SocketStream final : public Stream {
+ public:
+  explicit SocketStream(os::Fd socket) : socket_(std::move(socket)) {}
+
+  [[nodiscard]] int read_fd() const override { return socket_.get(); }
+  [[nodiscard]] int write_fd() const override { return socket_.get(); }
+
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    iovec vector{buffer.data(), buffer.size()};
+    Control control{};
+    msghdr message{.msg_iov = &vector,
+                   .msg_iovlen = 1,
+                   .msg_control = control.bytes.data(),
+                   .msg_controllen = control.bytes.size()};
+    const auto count = ::recvmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    if (count < 0) return errno == EAGAIN ? std::nullopt : std::optional<std::size_t>(0);
+    const cmsghdr* const header = CMSG_FIRSTHDR(&message);
+    if (header != nullptr || (message.msg_flags & MSG_CTRUNC) != 0) keep_descriptors(header);
+    return count;
+  }
+
+  std::optional<std::size_t> write(std::span<const std::string_view> pieces,
+                                   const Descriptors* descriptors) override {
+    auto vectors = gather(pieces);
+    Control control{};
+    msghdr message{.msg_iov = vectors.data(), .msg_iovlen = vectors.size()};
+    if (descriptors != nullptr) {
+      Numbers numbers{};
+      std::size_t count = 0;
+      for (const os::Fd& fd : descriptors->fds) numbers.at(count++) = fd.get();
+      message.msg_control = control.bytes.data();
+      message.msg_controllen = CMSG_SPACE(count * sizeof(int));
+      cmsghdr* const header = CMSG_FIRSTHDR(&message);
+      header->cmsg_len = CMSG_LEN(count * sizeof(int));
+      header->cmsg_level = SOL_SOCKET;
+      header->cmsg_type = SCM_RIGHTS;
+      std::memcpy(CMSG_DATA(header), numbers.data(), count * sizeof(int));
+    }
+    return written(::sendmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL));
+  }
+
+  std::shared_ptr<Descriptors> take_descriptors() override {
+    if (received_.empty()) return nullptr;
+    auto oldest = std::move(received_.front());
+    received_.pop_front();
+    return oldest;
+  }
+
+ private:
+  using Numbers = std::array<int, Descriptors::most>;
+  struct alignas(cmsghdr) Control {
+    std::array<char, CMSG_SPACE(sizeof(Numbers))> bytes;
+  };
+
+  // With no descriptors to spare, fewer come than were sent, or none; the entry keeps the order.
+  void keep_descriptors(const cmsghdr* header) {
+    const auto& descriptors = received_.emplace_back(std::make_shared<Descriptors>());
+    if (header == nullptr) return;
+    Numbers numbers{};
+    const std::size_t size = header->cmsg_len - CMSG_LEN(0);
+    std::memcpy(numbers.data(), CMSG_DATA(header), size);
+    for (const int fd : std::span(numbers).first(size / sizeof(int))) {
+      descriptors->fds.emplace_back(fd);
+    }
+  }
+
+  os::Fd socket_;
+  std::deque<std::shared_ptr<Descriptors>> received_;
+};
+
+class PipeStream final : public Stream {
+ public:
+  PipeStream(os::Fd reader, os::Fd writer)
+      : reader_(std::move(reader)), writer_(std::move(writer)) {
+    os::set_nonblocking(reader_.get());
+    os::set_nonblocking(writer_.get());
+  }
+
+  [[nodiscard]] int read_fd() const override { return reader_.get(); }
+  [[nodiscard]] int write_fd() const override { return writer_.get(); }
+
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    return os::read_some(reader_.get(), buffer.data(), buffer.size());
+  }
+
+  std::optional<std::size_t> write(std::span<const std::string_view> pieces,
+                                   const Descriptors* /*descriptors*/) override {
+    const auto vectors = gather(pieces);
+    return written(::writev(writer_.get(), vectors.data(), static_cast<int>(vectors.size())));
+  }
+
+ private:
+  os::Fd reader_;
+  os::Fd writer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> socket_stream(os::Fd socket) {
+  return std::make_unique<SocketStream>(std::move(socket));
+}
+
+std::unique_ptr<Stream> pipe_stream(os::Fd reader, os::Fd writer) {
+  return std::make_unique<PipeStream>(std::move(reader), std::move(writer));
+}
+
+}  // namespace muster::link

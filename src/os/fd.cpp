@@ -1,0 +1,71 @@
+#include "os/fd.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "base/error.hpp"
+
+namespace muster::os {
+
+void throw_errno(std::string_view what) {
+  const std::string cause = std::generic_category().message(errno);
+  throw Error(std::string(what) + ": " + cause);
+}
+
+Fd& Fd::operator=(Fd&& other) noexcept {
+  const Fd old(std::exchange(fd_, other.release()));
+  return *this;
+}
+
+Fd Fd::copy_of(int fd) {
+  return Fd(check(::fcntl(fd, F_DUPFD_CLOEXEC, 3), "cannot copy a descriptor"));
+}
+
+void Fd::close() {
+  if (fd_ >= 0) ::close(release());
+}
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  check(::pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+std::pair<Fd, Fd> make_socket_pair() {
+  std::array<int, 2> ends{};
+  check(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+void set_nonblocking(int fd) { check(::fcntl(fd, F_SETFL, O_NONBLOCK), "fcntl"); }
+
+std::optional<std::size_t> read_some(int fd, char* buffer, std::size_t size) {
+  const auto count = TEMP_FAILURE_RETRY(::read(fd, buffer, size));
+  if (count < 0 && errno == EAGAIN) return std::nullopt;
+  return count < 0 ? 0 : count;
+}
+
+std::optional<std::size_t> write_some(int fd, std::string_view bytes) {
+  const auto count = TEMP_FAILURE_RETRY(::write(fd, bytes.data(), bytes.size()));
+  if (count < 0 && errno != EAGAIN) return std::nullopt;
+  return count < 0 ? 0 : count;
+}
+
+bool write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto count = write_some(fd, bytes);
+    if (!count) return false;
+    bytes.remove_prefix(*count);
+    pollfd room{.fd = fd, .events = POLLOUT};
+    if (*count == 0) ::poll(&room, 1, -1);
+  }
+  return true;
+}
+
+}  // namespace muster::os

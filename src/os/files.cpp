@@ -1,0 +1,61 @@
+#include "os/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "os/fd.hpp"
+
+namespace muster::os {
+
+std::optional<std::string> try_read_file(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
+  std::string content;
+  std::array<char, 16384> buffer;  // NOLINT(*-member-init): filled by read.
+  while (content.size() <= limits::input_file) {
+    const auto count = TEMP_FAILURE_RETRY(::read(file.get(), buffer.data(), buffer.size()));
+    if (count < 0) return std::nullopt;
+    if (count == 0) return content;
+    content.append(buffer.data(), count);
+  }
+  errno = EFBIG;
+  return std::nullopt;
+}
+
+std::string read_file(const std::string& path) {
+  std::error_code unknown;
+  const auto size = std::filesystem::file_size(path, unknown);
+  if (!unknown && size > limits::input_file) {
+    throw UsageError(path + " is over the limit of " + std::to_string(limits::input_file >> 20) +
+                     " MiB");
+  }
+  if (auto content = try_read_file(path)) return std::move(*content);
+  const std::string cause = std::generic_category().message(errno);
+  throw UsageError("cannot read " + path + ": " + cause);
+}
+
+void write_private_file(const std::string& path, std::string_view content) {
+  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  if (!file || !write_all(file.get(), content)) throw_errno("cannot write " + path);
+}
+
+TemporaryFolder::TemporaryFolder(std::string path) : path_(std::move(path)) {
+  check(::mkdir(path_.c_str(), 0700), "cannot make " + path_);
+}
+
+TemporaryFolder::~TemporaryFolder() { remove_tree(path_); }
+
+void remove_tree(const std::string& path) noexcept {
+  if (::rmdir(path.c_str()) == 0 || errno == ENOENT) return;
+  std::error_code ignored;  // Nothing more can be done about it.
+  std::filesystem::remove_all(path, ignored);
+}
+
+}  // namespace muster::os

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace muster::os {
+
+// A file that the user named. Throws UsageError if it can't be read or is past limits::input_file.
+std::string read_file(const std::string& path);
+// A file that may well be missing, such as one in /proc.
+std::optional<std::string> try_read_file(const std::string& path);
+// Replaces the file's content. A new file is for its owner alone.
+void write_private_file(const std::string& path, std::string_view content);
+
+// A new folder for its owner alone, removed with all that is in it.
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(std::string path);
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+void remove_tree(const std::string& path) noexcept;
+
+}  // namespace muster::os

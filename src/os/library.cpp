@@ -1,0 +1,20 @@
+#include "os/library.hpp"
+
+#include <dlfcn.h>
+
+#include "base/error.hpp"
+
+namespace muster::os {
+
+Library::Library(const std::string& name)
+    : name_(name), handle_(::dlopen(name.c_str(), RTLD_LAZY | RTLD_GLOBAL)) {
+  if (handle_ == nullptr) throw Error(std::string("cannot load ") + ::dlerror());
+}
+
+void* Library::symbol(const char* name) const {
+  void* const address = ::dlsym(handle_, name);
+  if (address == nullptr) throw Error(name_ + " has no " + name);
+  return address;
+}
+
+}  // namespace muster::os

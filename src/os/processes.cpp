@@ -1,0 +1,87 @@
+#include "os/processes.hpp"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "os/files.hpp"
+
+namespace muster::os {
+namespace {
+
+std::optional<std::string> read_process_file(pid_t pid, const char* name) {
+  return try_read_file("/proc/" + std::to_string(pid) + "/" + name);
+}
+
+}  // namespace
+
+std::optional<ProcessInfo> process_info(pid_t pid) {
+  const std::string stat = read_process_file(pid, "stat").value_or("");
+  const auto name_end = stat.rfind(") ");  // The name may hold anything.
+  if (name_end == std::string::npos) return std::nullopt;
+  const auto fields = split(std::string_view(stat).substr(name_end + 2), ' ');
+  // Numbered as in proc(5).
+  const auto field = [&](std::size_t number) {
+    return parse_number<std::int64_t>(fields.at(number - 3)).value_or(0);
+  };
+  return ProcessInfo{
+      .pid = pid,
+      .parent = static_cast<pid_t>(field(4)),
+      .group = static_cast<pid_t>(field(5)),
+      .session = static_cast<pid_t>(field(6)),
+      .state = fields[0].at(0),
+      .cpu = Duration((field(14) + field(15)) * 1'000'000 / ::sysconf(_SC_CLK_TCK)),
+      .resident_bytes = static_cast<std::uint64_t>(field(24) * ::sysconf(_SC_PAGESIZE))};
+}
+
+std::vector<ProcessInfo> all_processes() {
+  std::vector<ProcessInfo> processes;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+    const auto pid = parse_number<pid_t>(entry.path().filename().native());
+    if (const auto info = pid ? process_info(*pid) : std::nullopt) processes.push_back(*info);
+  }
+  return processes;
+}
+
+std::vector<pid_t> own_children() {
+  std::vector<pid_t> pids;
+  const pid_t self = ::getpid();
+  for (const ProcessInfo& process : all_processes()) {
+    if (process.parent == self) pids.push_back(process.pid);
+  }
+  return pids;
+}
+
+std::optional<std::string> process_variable(pid_t pid, const std::string& name) {
+  const std::string entries = read_process_file(pid, "environ").value_or("");
+  const std::string prefix = name + "=";
+  for (const std::string_view entry : split(entries, '\0')) {
+    if (entry.starts_with(prefix)) return std::string(entry.substr(prefix.size()));
+  }
+  return std::nullopt;
+}
+
+void adopt_orphans() {
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  (void)std::signal(SIGCHLD, SIG_DFL);  // If the caller ignored it, statuses would be lost.
+}
+
+void kill_descendants(pid_t spared) {
+  // Only children are signalled, as their ids can't be reused under us. Their own children then
+  // become ours, for the next round.
+  siginfo_t info{};
+  while (::waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0) {
+    std::vector<pid_t> pids = own_children();
+    std::erase_if(pids,
+                  [&](pid_t pid) { return ::getsid(pid) == spared || ::kill(pid, SIGKILL) < 0; });
+    if (pids.empty()) return;
+    for (const pid_t pid : pids) ::waitpid(pid, nullptr, 0);
+  }
+}
+
+}  // namespace muster::os

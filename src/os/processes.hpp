@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/scheduler.hpp"
+
+// What /proc says of processes, and the last resort against leftover ones.
+namespace muster::os {
+
+struct ProcessInfo {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  pid_t group = 0;
+  pid_t session = 0;
+  char state = '?';
+  Duration cpu{};
+  std::uint64_t resident_bytes = 0;
+};
+
+std::optional<ProcessInfo> process_info(pid_t pid);
+std::vector<ProcessInfo> all_processes();
+std::vector<pid_t> own_children();
+// A variable of the environment that the process started with.
+std::optional<std::string> process_variable(pid_t pid, const std::string& name);
+
+// From now on, descendants that lose their parent become this process's children.
+void adopt_orphans();
+// Kills and reaps every descendant, apart from those in the session `spared`. Blocks until then.
+void kill_descendants(pid_t spared = -1);
+
+}  // namespace muster::os

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "base/environment.hpp"
+#include "plan/topology.hpp"
+
+namespace muster::os {
+
+// The CPUs, and the GPUs visible in `environment`, that this process is allowed.
+plan::Topology discover_topology(plan::Detail detail, const Environment& environment);
+
+// This whole host as hwloc XML, with I/O devices, for MPIs that would each discover it otherwise.
+std::string topology_xml();
+
+}  // namespace muster::os

@@ -42,12 +42,13 @@ struct Launch {
   bool direct_input = false;  // The rank that takes stdin is on the head's host, and gets the file.
   std::uint32_t window = 0;   // Bytes of output that a host may send ahead.
   std::uint32_t umask = 0;
+  bool hold = false;  // Stop the ranks as they start, for a debugger.
   std::string torch_address;
   std::uint16_t torch_port = 0;
 
   void serialize(auto& archive) {
     archive(pool_token, label, job, family, parent, preset, attempt, spec, plan, terminal,
-            direct_input, window, umask, torch_address, torch_port);
+            direct_input, window, umask, hold, torch_address, torch_port);
   }
 };
 
@@ -55,7 +56,8 @@ struct Launch {
 struct HostStarted {
   static constexpr Tag tag = tags::job + 2;
   JobId job = 0;
-  void serialize(auto& archive) { archive(job); }
+  std::vector<std::int32_t> pids;  // By local rank.
+  void serialize(auto& archive) { archive(job, pids); }
 };
 
 // How far a rank has come in wire-up.
@@ -67,13 +69,19 @@ struct RankEnd {
   std::int32_t code = 0;
   std::int32_t signal = 0;  // The one that killed it, or 0.
   Phase phase = Phase::apart;
-  Duration wall{};
+  // Since the launch reached its host; 0 for what never happened.
+  Duration started{};
+  Duration joined{};
+  Duration finalized{};
+  Duration ended{};
   Duration cpu{};
   std::uint64_t peak_bytes = 0;
-  void serialize(auto& archive) { archive(rank, pid, code, signal, phase, wall, cpu, peak_bytes); }
+  void serialize(auto& archive) {
+    archive(rank, pid, code, signal, phase, started, joined, finalized, ended, cpu, peak_bytes);
+  }
 };
 
-// Agent to head. It follows what those ranks wrote, unless the output is held up.
+// Agent to head.
 struct RanksEnded {
   static constexpr Tag tag = tags::job + 3;
   JobId job = 0;
@@ -121,7 +129,8 @@ struct HostDone {
 struct Retire {
   static constexpr Tag tag = tags::job + 8;
   JobId job = 0;
-  void serialize(auto& archive) { archive(job); }
+  bool clean = false;  // Nothing went wrong.
+  void serialize(auto& archive) { archive(job, clean); }
 };
 
 struct HostRetired {
@@ -131,7 +140,8 @@ struct HostRetired {
 };
 
 // Output goes to the head as bare bytes, from the rank's own name, so that nothing copies it.
-// It is whole lines, or else the start of one that is overdue. No bytes: the stream has ended.
+// It is whole lines, or else the start of one that is overdue. No bytes: the stream has ended,
+// which is said only in the middle of a line or when the job's output goes to files.
 constexpr Tag stdout_tag = tags::job + 10;
 constexpr Tag stderr_tag = tags::job + 11;
 

@@ -9,6 +9,8 @@ foreach(folder IN LISTS folders)
   target_link_libraries(unit_${folder} PRIVATE muster_${folder} GTest::gmock_main rapidcheck)
   target_include_directories(unit_${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(unit_${folder} PRIVATE MUSTER_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+  # Optimizing a test takes far longer than running it.
+  target_compile_options(unit_${folder} PRIVATE -O0)
   add_test(NAME unit_${folder} COMMAND unit_${folder})
   set_tests_properties(unit_${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()

@@ -72,7 +72,7 @@ class Running:
     ) -> None:
         self.command = [str(word) for word in command]
         self.timeout = timeout
-        defaults = {
+        defaults: dict[str, Any] = {
             "stdin": subprocess.DEVNULL if input is None else subprocess.PIPE,
             "stdout": subprocess.PIPE,
             "stderr": subprocess.PIPE,

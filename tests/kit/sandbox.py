@@ -63,7 +63,7 @@ class Sandbox:
         self, command: Sequence[object], env: Mapping[str, object] | None = None, **options: Any
     ) -> Running:
         """`env` adds to the environment; None removes a variable. Running has the other options."""
-        merged = {**self.env, **(env or {})}
+        merged: dict[str, object] = {**self.env, **(env or {})}
         options["env"] = {name: str(value) for name, value in merged.items() if value is not None}
         options.setdefault("cwd", self.cwd)
         self._started.append(Running(command, **options))

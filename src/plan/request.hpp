@@ -76,11 +76,11 @@ struct Ranking {
 };
 
 struct Binding {
-  enum class To : std::uint8_t { automatic, none, object, list };
+  enum class To : std::uint8_t { automatic, none, object, cpu_list, core_list };
   To to = To::automatic;
   Level level = Level::core;
   std::uint32_t width = 1;       // This many neighbouring objects count as one.
-  std::vector<IdSet> list;       // CPUs by local rank, repeated as needed.
+  std::vector<IdSet> list;       // By local rank, repeated as needed.
   std::optional<bool> overload;  // Whether ranks may share a core; nothing: not stated.
 
   void serialize(auto& archive) { archive(to, level, width, list, overload); }
@@ -114,6 +114,14 @@ struct Policy {
   bool no_local = false;              // Nothing runs on the head's host.
   std::optional<bool> oversubscribe;  // Whether ranks may outnumber slots; nothing: not stated.
   std::optional<Level> slots_from;    // What to count on a host whose slots are not given.
+
+  // What counts as one CPU: a core or a hardware thread.
+  [[nodiscard]] Level unit() const {
+    const bool bound_to_threads =
+        binding.to == Binding::To::object && binding.level == Level::hwthread;
+    return hwthreads || bound_to_threads || mapping.level == Level::hwthread ? Level::hwthread
+                                                                             : Level::core;
+  }
 
   void serialize(auto& archive) {
     archive(mapping, ranking, binding, memory, cpu_set, cpus_per_rank, gpus_per_rank, hwthreads,

@@ -12,8 +12,8 @@ namespace muster::plan {
 
 // How much of a host has to be discovered; each step costs start-up time.
 enum class Detail : std::uint8_t {
-  count,    // Only which CPUs are allowed.
-  cpus,     // Cores, caches, NUMA nodes and packages.
+  count,    // Only which CPUs are allowed, and which of them share a core.
+  cpus,     // Caches, NUMA nodes and packages.
   devices,  // And GPUs.
 };
 

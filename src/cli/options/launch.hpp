@@ -26,6 +26,8 @@ struct Launch {
 struct Surroundings {
   Environment environment;
   std::string directory;
+  // A line of a batch: the pool is given, and a section without a count is one rank.
+  bool in_batch = false;
 };
 
 // Reads the arguments that follow `muster run`, and the variables, files and allocation that they

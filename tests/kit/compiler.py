@@ -34,3 +34,8 @@ def compile_program(
             subprocess.run(command, cwd=folder, env={**os.environ, **(env or {})}, check=True)
             draft.rename(program)
     return program
+
+
+def pkg_config(package: str) -> list[str]:
+    """The flags that compile and link against an installed library."""
+    return subprocess.check_output(["pkg-config", "--cflags", "--libs", package], text=True).split()

@@ -30,6 +30,7 @@ class Result:
     status: int  # negative if a signal ended the process itself
     stdout: bytes
     stderr: bytes
+    seconds: float  # from its start until finish() had seen the end
 
     @property
     def out(self) -> str:
@@ -79,6 +80,7 @@ class Running:
             "start_new_session": True,
             "bufsize": 0,
         }
+        self._started = time.perf_counter()
         self.process = subprocess.Popen(self.command, env=env, cwd=cwd, **{**defaults, **popen})
         self.pid = self.process.pid
         self.stdout = bytearray()
@@ -111,8 +113,10 @@ class Running:
     def finish(self, timeout: float | None = None) -> Result:
         """Waits for the exit. The result holds all the output, even what has been read already."""
         self._pump(lambda: False, "its exit", timeout or self.timeout)
+        seconds = time.perf_counter() - self._started
         self.close()
-        return Result(self.command, self.process.returncode, bytes(self.stdout), bytes(self.stderr))
+        status = self.process.returncode
+        return Result(self.command, status, bytes(self.stdout), bytes(self.stderr), seconds)
 
     def close(self) -> None:
         """Kills the process if it still runs."""

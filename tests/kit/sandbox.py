@@ -6,7 +6,7 @@ import os
 import shutil
 import signal
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -111,9 +111,9 @@ class Sandbox:
         shutil.rmtree(self.root, ignore_errors=True)
         return faults
 
-    def kill_all(self) -> int:
-        """Kills every process of this sandbox, and says how many there were."""
-        processes = self.processes()
+    def kill_all(self, spared: Collection[int] = ()) -> int:
+        """Kills the processes of this sandbox, and says how many there were."""
+        processes = [pid for pid in self.processes() if pid not in spared]
         for pid in processes:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)

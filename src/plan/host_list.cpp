@@ -188,4 +188,9 @@ std::string compress_hosts(const std::vector<std::string_view>& names) {
   return out;
 }
 
+std::string_view short_host_name(std::string_view name) {
+  const std::string_view label = name.substr(0, name.find('.'));
+  return label.find_first_not_of(decimal_digits) == std::string_view::npos ? name : label;
+}
+
 }  // namespace muster::plan

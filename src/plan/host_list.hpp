@@ -16,4 +16,7 @@ std::vector<std::string> expand_hosts(std::string_view list);
 // The list that expands to these names, in this order.
 std::string compress_hosts(const std::vector<std::string_view>& names);
 
+// The name without its domain. An address stays whole.
+std::string_view short_host_name(std::string_view name);
+
 }  // namespace muster::plan

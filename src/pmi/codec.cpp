@@ -133,12 +133,18 @@ void Decoder::feed(std::string_view bytes) {
 }
 
 std::optional<Message> Decoder::next() {
+  // A rank may run one program after another, and each starts afresh.
+  if (std::string_view(buffer_).substr(begin_).starts_with("cmd=init ")) version_ = Version::one;
   return version_ == Version::one ? next_line() : next_frame();
 }
 
 std::optional<Message> Decoder::next_line() {
   while (pending() > 0 && buffer_[begin_] == '\n') ++begin_;
-  if (std::string_view(buffer_).substr(begin_).starts_with("mcmd=")) {
+  const std::string_view rest = std::string_view(buffer_).substr(begin_);
+  if (rest.size() > 4 && !rest.starts_with("cmd=") && !rest.starts_with("mcmd=")) {
+    throw Error("a line without cmd=: " + excerpt(rest.substr(0, rest.find('\n'))));
+  }
+  if (rest.starts_with("mcmd=")) {
     if (const auto block = take_until("\nendcmd\n")) return parse_block(*block);
   } else if (const auto line = take_until("\n")) {
     return parse_line(*line);
@@ -163,7 +169,9 @@ std::optional<std::string_view> Decoder::take_until(std::string_view terminator)
 
 std::optional<Message> Decoder::next_frame() {
   const std::string_view rest = std::string_view(buffer_).substr(begin_);
-  if (rest.size() < length_digits) return std::nullopt;
+  if (rest.size() < length_digits || std::string_view("cmd=init ").starts_with(rest)) {
+    return std::nullopt;
+  }
   const auto length = parse_number<std::size_t>(trim(rest.substr(0, length_digits)));
   if (!length) throw Error("a frame that does not start with its length: " + excerpt(rest));
   if (*length > longest_frame) {

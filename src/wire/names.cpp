@@ -1,6 +1,7 @@
 #include "wire/names.hpp"
 
 #include "wire/archive.hpp"
+#include "wire/name_server.hpp"
 
 namespace muster::wire {
 
@@ -17,5 +18,10 @@ MUSTER_CODEC(Lookup);
 MUSTER_CODEC(Lookup::Reply);
 MUSTER_CODEC(Unpublish);
 MUSTER_CODEC(ListNames);
+MUSTER_CODEC(JoinNames);
+MUSTER_CODEC(LeaveNames);
+MUSTER_CODEC(NameTaken);
+MUSTER_CODEC(NamesBequest);
+MUSTER_CODEC(AwaitNames);
 
 }  // namespace muster::wire

@@ -1,0 +1,10 @@
+#include "wire/pmi.hpp"
+
+#include "wire/archive.hpp"
+
+namespace muster::wire {
+
+MUSTER_CODEC(AwaitDepartures);
+MUSTER_CODEC(AwaitDepartures::Reply);
+
+}  // namespace muster::wire

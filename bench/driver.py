@@ -40,7 +40,7 @@ class Bench:
         self.muster = muster
         self.sandbox = sandbox
         self._only = only
-        self._once = once
+        self.once = once
 
     @property
     def mpis(self) -> list[Mpi]:
@@ -91,7 +91,7 @@ class Bench:
             _Contender(name, run, row.peers[name]) for name, run in (peers or {}).items()
         ]
         standing = set(self.sandbox.processes())
-        for _ in range(1 if self._once else runs):
+        for _ in range(1 if self.once else runs):
             for contender in contenders:
                 if contender.goes_on(budget):
                     self._sample(contender, standing)
@@ -108,7 +108,7 @@ class Bench:
                 contender.samples.hung += 1
             else:
                 contender.samples.failed += 1
-            if contender.name == "Muster" or self._once:
+            if contender.name == "Muster" or self.once:
                 print(f"{contender.name}: {str(fault)[-1500:]}", file=sys.stderr)
             wait_until(lambda: not self.sandbox.kill_all(standing), "a bad run's processes to die")
             contender.wasted += time.monotonic() - start

@@ -29,7 +29,7 @@ def _target(target: Target, unit: str) -> str:
     if isinstance(target, AtMost):
         return f"at most {figure(target.figure, unit)}"
     if target.least < 1:
-        return f"within {1 / target.least:g}x"
+        return f"within {1 / target.least:.3g}x"
     return "no slower" if target.least == 1 else f"{target.least:g}x"
 
 

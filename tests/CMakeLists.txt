@@ -14,3 +14,5 @@ foreach(folder IN LISTS folders)
   add_test(NAME unit_${folder} COMMAND unit_${folder})
   set_tests_properties(unit_${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
+
+add_subdirectory(fuzz)

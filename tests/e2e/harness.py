@@ -1,5 +1,6 @@
 """What test modules import. The fixtures are in conftest.py."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -75,6 +76,10 @@ class Muster:
         result = self.run(*args, **options)
         assert result.status == 0, result
         return result
+
+    def json(self, *args, **options):
+        """What a command that must succeed prints, parsed."""
+        return json.loads(self.ok(*args, **options).out)
 
     def shell(self, script, **options):
         """Runs a bash script, in which `muster` is the program under test."""

@@ -56,7 +56,7 @@ class Sandbox:
             "TSAN_OPTIONS": log,
             "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",
         }
-        self._started: list[Running] = []
+        self._started: set[Running] = set()
         self._shared_before = set(SHARED_MEMORY.iterdir()) if watch_shared_memory else None
 
     def start(
@@ -66,11 +66,15 @@ class Sandbox:
         merged: dict[str, object] = {**self.env, **(env or {})}
         options["env"] = {name: str(value) for name, value in merged.items() if value is not None}
         options.setdefault("cwd", self.cwd)
-        self._started.append(Running(command, **options))
-        return self._started[-1]
+        running = Running(command, **options)
+        self._started.add(running)
+        return running
 
     def run(self, command: Sequence[object], **options: Any) -> Result:
-        return self.start(command, **options).finish()
+        running = self.start(command, **options)
+        result = running.finish()
+        self._started.remove(running)
+        return result
 
     def processes(self) -> dict[int, str]:
         """The command line, by pid, of each living process that descends from this sandbox."""

@@ -1,0 +1,37 @@
+// What people write.
+#include "base/error.hpp"
+#include "base/id_set.hpp"
+#include "base/text_file.hpp"
+#include "fuzz/parsers.hpp"
+#include "link/contact.hpp"
+#include "plan/host_list.hpp"
+
+namespace muster::fuzz {
+
+void host_list(std::string_view input) {
+  const std::vector<std::string> names = plan::expand_hosts(input);
+  constexpr std::size_t quick = 2000;
+  if (names.empty() || names.size() > quick) return;
+  const std::string list = plan::compress_hosts({names.begin(), names.end()});
+  require(plan::expand_hosts(list) == names, "a compressed list expands to the same names");
+}
+
+void rank_set(std::string_view input) {
+  const auto set = IdSet::parse(input);
+  if (!set) throw UsageError("not a set");
+  require(set->empty() || IdSet::parse(set->text()) == set, "a set reads back as itself");
+}
+
+void words(std::string_view input) {
+  for_each_line(input, "file", [](std::string_view line, std::size_t /*number*/) {
+    const std::vector<std::string> split = split_words(line);
+    require(split_words(quote_words(split)) == split, "quoted words split into the same words");
+  });
+}
+
+void contact(std::string_view input) {
+  const link::Contact parsed = link::Contact::parse(input);
+  require(link::Contact::parse(parsed.uri()) == parsed, "a URI reads back as itself");
+}
+
+}  // namespace muster::fuzz

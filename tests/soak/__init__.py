@@ -1,0 +1,1 @@
+"""Many mixed jobs with seeded faults. `make soak` runs it."""

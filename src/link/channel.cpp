@@ -17,8 +17,21 @@ Channel::~Channel() { router_.detach(*this); }
 void Channel::send(wire::Frame frame) {
   if (!stream_) return;
   const wire::Header header = wire::header_of(frame);
-  queue_.push_back({header, std::move(frame)});
+  {
+    const std::scoped_lock lock(mutex_);
+    auto& queue = is_bulk_ != nullptr && is_bulk_(frame.tag) ? bulk_ : queue_;
+    queue.push_back({header, std::move(frame)});
+  }
   if (!writable_) write();
+}
+
+void Channel::keep_alive(wire::Frame frame) {
+  const std::scoped_lock lock(mutex_);
+  if (!stream_ || std::exchange(wrote_, false)) return;
+  const wire::Header header = wire::header_of(frame);
+  if (queue_.empty()) queue_.push_back({header, std::move(frame)});
+  write_queues();  // What finds no room goes with the next frame.
+  wrote_ = false;
 }
 
 void Channel::pause(bool paused) {
@@ -26,14 +39,16 @@ void Channel::pause(bool paused) {
     readable_.reset();
   } else if (!readable_) {
     readable_ = loop_.when_readable(stream_->read_fd(), [this] { read(); });
-    if (stream_->has_buffered()) loop_.post(lifetime_.guard([this] { read(); }));
+    if (has_buffered()) loop_.post(lifetime_.guard([this] { read(); }));
   }
 }
 
 void Channel::read() {
   const auto alive = lifetime_.watch();
   while (readable_) {
+    std::unique_lock lock(mutex_);
     const auto count = stream_->read(reader_.space());
+    lock.unlock();
     if (!count) return;
     if (*count == 0) return close({});
     bytes_received_ += *count;
@@ -50,13 +65,34 @@ void Channel::read() {
       router_.receive(*this, std::move(*frame));
       if (alive.expired()) return;
     }
-    if (!stream_->has_buffered()) return;
+    if (!has_buffered()) return;
   }
 }
 
+bool Channel::has_buffered() {
+  const std::scoped_lock lock(mutex_);
+  return stream_->has_buffered();
+}
+
 void Channel::write() {
+  const std::scoped_lock lock(mutex_);
+  if (write_queues()) {
+    writable_.reset();
+  } else if (!writable_) {
+    writable_ = loop_.when_writable(stream_->write_fd(), [this] { write(); });
+  }
+}
+
+// False if there is more to write, and no room.
+bool Channel::write_queues() {
   constexpr std::size_t most_pieces = 64;
-  while (!queue_.empty()) {
+  constexpr std::size_t bulk_batch = 65536;
+  while (!queue_.empty() || !bulk_.empty()) {
+    if (queue_.empty()) {
+      for (std::size_t taken = 0; taken < bulk_batch && !bulk_.empty(); bulk_.pop_front()) {
+        taken += queue_.emplace_back(std::move(bulk_.front())).size();
+      }
+    }
     std::vector<std::string_view> pieces;
     std::size_t skip = sent_;
     for (const auto& [header, frame] : queue_) {
@@ -72,27 +108,28 @@ void Channel::write() {
     if (!count) {
       // The peer is gone. Reading goes on, to get its last words, and closes the channel.
       queue_.clear();
+      bulk_.clear();
       sent_ = 0;
       break;
     }
-    if (*count == 0) {
-      if (!writable_) writable_ = loop_.when_writable(stream_->write_fd(), [this] { write(); });
-      return;
-    }
-    sent_ += *count;
-    while (!queue_.empty() && sent_ >= sizeof(wire::Header) + queue_[0].frame.payload.size()) {
-      sent_ -= sizeof(wire::Header) + queue_[0].frame.payload.size();
-      queue_.pop_front();
+    if (*count == 0) return false;
+    wrote_ = true;
+    for (sent_ += *count; !queue_.empty() && sent_ >= queue_[0].size(); queue_.pop_front()) {
+      sent_ -= queue_[0].size();
     }
   }
-  writable_.reset();
+  return true;
 }
 
 void Channel::close(const std::string& cause) {
   readable_.reset();
   writable_.reset();
-  queue_.clear();
-  stream_.reset();
+  {
+    const std::scoped_lock lock(mutex_);
+    queue_.clear();
+    bulk_.clear();
+    stream_.reset();
+  }
   router_.detach(*this);
   const Closed closed = std::move(closed_);
   closed(cause);

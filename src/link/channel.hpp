@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "base/lifetime.hpp"
@@ -25,20 +26,28 @@ class Channel final : public core::Link {
 
   void send(wire::Frame frame) override;
   // Everything sent so far has been handed to the system.
-  [[nodiscard]] bool flushed() const { return queue_.empty(); }
+  [[nodiscard]] bool flushed() const { return !writable_; }
   // Grows while the peer is alive and sending.
   [[nodiscard]] std::uint64_t bytes_received() const { return bytes_received_; }
   // Stops or resumes reading, to slow the peer down.
   void pause(bool paused);
+  // From now on frames with such tags stay in order only among themselves: others go first.
+  void let_overtake(bool (*is_bulk)(wire::Tag)) { is_bulk_ = is_bulk; }
+  // Sends the frame if nothing has been written since the last call. Alone of all the methods, any
+  // thread may call this one.
+  void keep_alive(wire::Frame frame);
 
  private:
   struct Outgoing {
     wire::Header header;
     wire::Frame frame;
+    [[nodiscard]] std::size_t size() const { return header.size() + frame.payload.size(); }
   };
 
   void read();
+  bool has_buffered();
   void write();
+  bool write_queues();
   void close(const std::string& cause);
 
   os::Loop& loop_;
@@ -47,8 +56,12 @@ class Channel final : public core::Link {
   Closed closed_;
   wire::FrameReader reader_;
   std::uint64_t bytes_received_ = 0;
-  std::deque<Outgoing> queue_;
-  std::size_t sent_ = 0;  // Of the oldest.
+  bool (*is_bulk_)(wire::Tag) = nullptr;
+  std::mutex mutex_;            // For the stream and the next four.
+  std::deque<Outgoing> queue_;  // In the order in which they will go.
+  std::deque<Outgoing> bulk_;   // Joins the queue, a little at a time, whenever that is empty.
+  std::size_t sent_ = 0;        // Of the oldest.
+  bool wrote_ = false;
   Handle readable_;
   Handle writable_;
   Lifetime lifetime_;

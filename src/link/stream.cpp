@@ -1,5 +1,6 @@
 #include "link/stream.hpp"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -98,8 +99,8 @@ class SocketStream final : public Stream {
 
 class PipeStream final : public Stream {
  public:
-  PipeStream(os::Fd reader, os::Fd writer)
-      : reader_(std::move(reader)), writer_(std::move(writer)) {
+  PipeStream(os::Fd reader, os::Fd writer, std::string unread)
+      : reader_(std::move(reader)), writer_(std::move(writer)), unread_(std::move(unread)) {
     os::set_nonblocking(reader_.get());
     os::set_nonblocking(writer_.get());
   }
@@ -108,18 +109,41 @@ class PipeStream final : public Stream {
   [[nodiscard]] int write_fd() const override { return writer_.get(); }
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
-    return os::read_some(reader_.get(), buffer.data(), buffer.size());
+    if (unread_.empty()) {
+      const auto count = os::read_some(reader_.get(), buffer.data(), buffer.size());
+      widen(reader_, read_, count.value_or(0));
+      return count;
+    }
+    const std::size_t count = unread_.copy(buffer.data(), buffer.size());
+    unread_.erase(0, count);
+    return count;
   }
+
+  [[nodiscard]] bool has_buffered() const override { return !unread_.empty(); }
 
   std::optional<std::size_t> write(std::span<const std::string_view> pieces,
                                    const Descriptors* /*descriptors*/) override {
     const auto vectors = gather(pieces);
-    return written(::writev(writer_.get(), vectors.data(), static_cast<int>(vectors.size())));
+    const auto count =
+        written(::writev(writer_.get(), vectors.data(), static_cast<int>(vectors.size())));
+    widen(writer_, written_, count.value_or(0));
+    return count;
   }
 
  private:
+  // A wide pipe needs fewer wake-ups, but a user may have only so many: it goes to busy links.
+  static void widen(const os::Fd& pipe, std::uint64_t& total, std::size_t count) {
+    constexpr int width = 1 << 20;
+    constexpr std::uint64_t busy = std::uint64_t{2} * width;
+    if (total < busy && total + count >= busy) ::fcntl(pipe.get(), F_SETPIPE_SZ, width);
+    total += count;
+  }
+
   os::Fd reader_;
   os::Fd writer_;
+  std::string unread_;
+  std::uint64_t read_ = 0;
+  std::uint64_t written_ = 0;
 };
 
 }  // namespace
@@ -128,8 +152,8 @@ std::unique_ptr<Stream> socket_stream(os::Fd socket) {
   return std::make_unique<SocketStream>(std::move(socket));
 }
 
-std::unique_ptr<Stream> pipe_stream(os::Fd reader, os::Fd writer) {
-  return std::make_unique<PipeStream>(std::move(reader), std::move(writer));
+std::unique_ptr<Stream> pipe_stream(os::Fd reader, os::Fd writer, std::string unread) {
+  return std::make_unique<PipeStream>(std::move(reader), std::move(writer), std::move(unread));
 }
 
 }  // namespace muster::link

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -35,7 +36,8 @@ class Stream {
 };
 
 std::unique_ptr<Stream> socket_stream(os::Fd socket);
-// Two pipes, or the like, that are this process's alone. SIGPIPE must be blocked.
-std::unique_ptr<Stream> pipe_stream(os::Fd reader, os::Fd writer);
+// Two pipes, or the like, that are this process's alone. SIGPIPE must be blocked. `unread` was
+// taken from the reader too early, and comes first.
+std::unique_ptr<Stream> pipe_stream(os::Fd reader, os::Fd writer, std::string unread = {});
 
 }  // namespace muster::link

@@ -190,8 +190,12 @@ plan::Topology load_topology(const std::string& path, const Environment& environ
   return topology.within(topology.cpus);
 }
 
-std::string topology_xml() {
+std::string topology_xml(bool with_pci_bus) {
   const Hwloc hwloc = open_hwloc();
+  if (!with_pci_bus) {
+    hwloc_topology_set_components(hwloc.get(), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
+                                  "linux:pci");
+  }
   hwloc_topology_set_io_types_filter(hwloc.get(), HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
   check(hwloc_topology_load(hwloc.get()), "cannot discover the topology");
   char* buffer = nullptr;

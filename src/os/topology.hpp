@@ -14,6 +14,7 @@ plan::Topology discover_topology(plan::Detail detail, const Environment& environ
 plan::Topology load_topology(const std::string& path, const Environment& environment);
 
 // This whole host as hwloc XML, with I/O devices, for MPIs that would each discover it otherwise.
-std::string topology_xml();
+// Reading the PCI bus takes milliseconds a device in a virtual machine, so it can be left out.
+std::string topology_xml(bool with_pci_bus);
 
 }  // namespace muster::os

@@ -29,15 +29,19 @@ struct Offer {
 // how many ranks are left.
 std::uint32_t deal(std::vector<Offer>& offers, std::uint32_t count, auto width, auto cap,
                    auto give) {
+  // Several offers may be of one host.
+  const auto space = [&](const Offer& offer) {
+    return std::min(minus(cap(offer), offer.given), minus(offer.room->limit, offer.room->dealt));
+  };
   std::vector<Offer*> open;
   open.reserve(offers.size());
   for (Offer& offer : offers) open.push_back(&offer);
   while (count > 0 && !open.empty()) {
-    std::erase_if(open,
-                  [&](Offer* offer) { return width(*offer) == 0 || offer->given >= cap(*offer); });
+    std::erase_if(open, [&](Offer* offer) { return width(*offer) == 0 || space(*offer) == 0; });
     for (Offer* offer : open) {
-      const std::uint32_t ranks = std::min({count, width(*offer), cap(*offer) - offer->given});
-      if (ranks == 0) break;
+      const std::uint32_t ranks = std::min({count, width(*offer), space(*offer)});
+      offer->room->dealt += ranks;
+      if (ranks == 0) continue;
       offer->given += ranks;
       count -= ranks;
       give(*offer, ranks);
@@ -177,7 +181,10 @@ class Mapper {
   // Deals the same ranks again, in the order that the ranking asks for.
   void number_section(std::vector<Offer>& offers, std::uint32_t count) {
     const Ranking& ranking = policy_.ranking;
-    for (Offer& offer : offers) offer.limit = std::exchange(offer.given, 0);
+    for (Offer& offer : offers) {
+      offer.limit = std::exchange(offer.given, 0);
+      offer.room->dealt -= offer.limit;
+    }
     const auto width = [&](const Offer& offer) {
       if (ranking.by == Ranking::By::node) return 1U;
       return ranking.span && !ranking.fill ? offer.room->ranked_objects : offer.limit;
@@ -270,6 +277,11 @@ class Mapper {
 };
 
 }  // namespace
+
+std::uint32_t slots_of(const Host& host) {
+  if (host.entry.slots || !host.topology) return host.entry.slots.value_or(0);
+  return Rooms({}, {&host, 1}, Tenancy::sole, true).universe();
+}
 
 Detail detail_needed(const std::vector<App>& apps, const Policy& policy, std::size_t cpu_count) {
   if (policy.gpus_per_rank > 0) return Detail::devices;

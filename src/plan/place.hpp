@@ -21,6 +21,9 @@ struct Host {
   IdSet busy_gpus;
 };
 
+// Its stated slots, or else its cores.
+std::uint32_t slots_of(const Host& host);
+
 // The least that must be known of a lone host with `cpu_count` CPUs to place this job on it.
 Detail detail_needed(const std::vector<App>& apps, const Policy& policy, std::size_t cpu_count);
 

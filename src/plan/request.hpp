@@ -80,7 +80,7 @@ struct Binding {
   To to = To::automatic;
   Level level = Level::core;
   std::uint32_t width = 1;       // This many neighbouring objects count as one.
-  std::vector<IdSet> list;       // By local rank, repeated as needed.
+  std::vector<IdSet> list;       // By local rank, repeated as needed. Empty: every CPU.
   std::optional<bool> overload;  // Whether ranks may share a core; nothing: not stated.
 
   void serialize(auto& archive) { archive(to, level, width, list, overload); }

@@ -71,7 +71,7 @@ void apply_pool_limits(Room& room, const Shape& shape, const Policy& policy, con
   const std::uint32_t each = std::max({policy.cpus_per_rank, wide ? policy.binding.width : 1});
   restrict(room, static_cast<std::size_t>(idle) / each, "its cores in the pool");
   // These name their own cores, which only an idle host is sure to have free.
-  const bool particular = !policy.mapping.pins.empty() || !policy.binding.list.empty() ||
+  const bool particular = !policy.mapping.pins.empty() || policy.binding.to > Binding::To::object ||
                           (policy.mapping.per_object > 0 && policy.mapping.level != Level::node);
   if (particular && is_busy(use)) restrict(room, 0, "other jobs");
 }

@@ -37,7 +37,8 @@ struct Room {
   Sharing sharing = Sharing::none;
 
   // The job's part so far.
-  std::uint32_t taken = 0;
+  std::uint32_t dealt = 0;  // Ranks that will go here,
+  std::uint32_t taken = 0;  // and those of them that have their numbers.
   Node node = 0;
   std::vector<const Pin*> pins;
 

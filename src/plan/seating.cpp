@@ -228,8 +228,12 @@ class Seater {
   void bind_to_list() {
     const Binding& binding = policy_.binding;
     const Topology& whole = *request_.host.topology;
+    std::vector<IdSet> list = binding.list;
+    if (list.empty()) {
+      for (const auto cpu : usable_.cpus) list.push_back({cpu});
+    }
     for (std::size_t rank = 0; rank < request_.count; ++rank) {
-      const IdSet& listed = binding.list[rank % binding.list.size()];
+      const IdSet& listed = list[rank % list.size()];
       const IdSet cpus =
           binding.to == Binding::To::cpu_list ? listed : cpus_of(whole, policy_.unit(), listed);
       if (!usable_.cpus.contains(cpus)) {

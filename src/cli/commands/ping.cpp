@@ -1,8 +1,41 @@
-#include "base/error.hpp"
+#include <fmt/core.h>
+#include <unistd.h>
+
 #include "cli/commands/commands.hpp"
+#include "cli/names/server_call.hpp"
+#include "cli/subcommand.hpp"
+#include "os/local_socket.hpp"
+#include "wire/messaging.hpp"
 
 namespace muster::cli {
+namespace {
 
-int ping_command(Arguments /*arguments*/) { throw Error("not built yet"); }
+link::Contact locate_pinged(const std::string& target) {
+  if (target.find(':') != std::string::npos) return agent::locate_server(target);
+  if (os::connect_local("pool/" + target)) return {.socket = "pool/" + target};
+  throw Error(target + " is not one of your pools on this host, nor a URI or file:PATH");
+}
+
+}  // namespace
+
+int ping_command(Arguments arguments) {
+  std::string target;
+  double timeout = 5;
+  if (!Subcommand("ping", "Checks that a name server or a pool answers.")
+           .required("TARGET", &target, "A URI, file:PATH that holds one, or a pool's name")
+           .optional("--timeout", &timeout, "Seconds to wait for the answer (5)")
+           .parse(arguments)) {
+    return 0;
+  }
+  const Duration limit = seconds_of(timeout, "--timeout");
+  const link::Contact contact = locate_pinged(target);
+  ServerCall call([&] { return link::Contact(contact); }, {}, limit);
+  const Duration start = call.now();
+  if (const auto answer = call.ask(wire::Ping{}); !answer) throw Error(answer.failure().message);
+  const std::chrono::duration<double, std::milli> took = call.now() - start;
+  os::write_all(STDOUT_FILENO,
+                fmt::format("{} answered in {:.2f} ms\n", contact.description(), took.count()));
+  return 0;
+}
 
 }  // namespace muster::cli

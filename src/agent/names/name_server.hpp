@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "core/names/name_service.hpp"
+#include "link/channel.hpp"
+#include "link/listener.hpp"
+
+namespace muster::agent {
+
+// Where one user's launches on a host find the one among them that keeps their shared names.
+constexpr const char* shared_names_socket = "names/shared";
+
+// Serves names to whoever its listener lets in.
+class NameServer {
+ public:
+  NameServer(os::Loop& loop, const link::Listener::Options& options);  // Throws Error.
+
+  [[nodiscard]] const link::Contact& contact() const { return listener_.contact(); }
+  core::NameService& service() { return service_; }
+
+ private:
+  void admit(std::unique_ptr<link::Stream> stream);
+
+  os::Loop& loop_;
+  core::Messenger messenger_;
+  core::NameService service_;
+  // Closed before the service, so that clients see a lost link and not a refusal of each request.
+  std::map<std::uint32_t, std::unique_ptr<link::Channel>> clients_;
+  std::uint32_t last_client_ = 0;
+  link::Listener listener_;
+};
+
+}  // namespace muster::agent

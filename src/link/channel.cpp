@@ -107,6 +107,7 @@ bool Channel::write_queues() {
     const auto count = stream_->write(pieces, dynamic_cast<const Descriptors*>(attachment));
     if (!count) {
       // The peer is gone. Reading goes on, to get its last words, and closes the channel.
+      dropped_ = true;
       queue_.clear();
       bulk_.clear();
       sent_ = 0;
@@ -126,6 +127,7 @@ void Channel::close(const std::string& cause) {
   writable_.reset();
   {
     const std::scoped_lock lock(mutex_);
+    dropped_ = dropped_ || !queue_.empty();
     queue_.clear();
     bulk_.clear();
     stream_.reset();

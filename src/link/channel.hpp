@@ -27,6 +27,8 @@ class Channel final : public core::Link {
   void send(wire::Frame frame) override;
   // Everything sent so far has been handed to the system.
   [[nodiscard]] bool flushed() const { return !writable_; }
+  // Something that was sent never left, because the peer had gone.
+  [[nodiscard]] bool dropped() const { return dropped_; }
   // Grows while the peer is alive and sending.
   [[nodiscard]] std::uint64_t bytes_received() const { return bytes_received_; }
   // Stops or resumes reading, to slow the peer down.
@@ -62,6 +64,7 @@ class Channel final : public core::Link {
   std::deque<Outgoing> bulk_;   // Joins the queue, a little at a time, whenever that is empty.
   std::size_t sent_ = 0;        // Of the oldest.
   bool wrote_ = false;
+  bool dropped_ = false;
   Handle readable_;
   Handle writable_;
   Lifetime lifetime_;

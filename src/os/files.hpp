@@ -12,6 +12,8 @@ std::string read_file(const std::string& path);
 std::optional<std::string> try_read_file(const std::string& path);
 // Replaces the file's content. A new file is for its owner alone.
 void write_private_file(const std::string& path, std::string_view content);
+// Makes a folder for its owner alone, unless the user has it already. Throws Error.
+void make_private_folder(const std::string& path);
 
 // A new folder for its owner alone, removed with all that is in it.
 class TemporaryFolder {

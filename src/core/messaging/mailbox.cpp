@@ -48,7 +48,9 @@ class Mailbox::Receive final : public Activity {
 };
 
 Handle Mailbox::receive(wire::Tag tag, std::optional<Name> from, Repeat repeat, Handler handler) {
-  if (held_.contains(tag)) scheduler_.post(lifetime_.guard([this, tag] { offer_held(tag); }));
+  if (held_.contains(tag) && unoffered_.insert(tag).second) {
+    scheduler_.post(lifetime_.guard([this, tag] { offer_held(tag); }));
+  }
   return std::make_unique<Receive>(*this, tag, from, repeat, std::move(handler));
 }
 
@@ -56,54 +58,66 @@ void Mailbox::deliver(wire::Frame frame) {
   const auto alive = lifetime_.watch();
   offer_held(frame.tag);  // Older ones go first.
   if (alive.expired()) return;
-  if (Receive* const receive = match(frame)) {
-    receive->take(std::move(frame));
-  } else {
-    held_bytes_ += weight(frame);
-    held_[frame.tag].push_back(std::move(frame));
-  }
+  if (Receive* const receive = match(frame.tag, frame.from)) return receive->take(std::move(frame));
+  held_bytes_ += weight(frame);
+  by_sender_[frame.from] += weight(frame);
+  auto& queue = held_[frame.tag][frame.from];
+  queue.push_back({++arrivals_, std::move(frame)});
 }
 
-bool Mailbox::holds(wire::Tag tag, std::optional<Name> from) const {
-  const auto queue = held_.find(tag);
-  return queue != held_.end() && std::ranges::any_of(queue->second, [&](const wire::Frame& frame) {
-           return !from || frame.from == *from;
-         });
+std::optional<wire::Frame> Mailbox::take(wire::Tag tag, std::optional<Name> from) {
+  const auto senders = held_.find(tag);
+  if (senders == held_.end()) return std::nullopt;
+  if (!from) from = oldest_sender(tag, [](Name /*sender*/) { return true; });
+  const auto queue = senders->second.find(*from);
+  if (queue == senders->second.end()) return std::nullopt;
+  wire::Frame frame = std::move(queue->second.front().frame);
+  queue->second.pop_front();
+  if (queue->second.empty()) senders->second.erase(queue);
+  if (senders->second.empty()) held_.erase(senders);
+  held_bytes_ -= weight(frame);
+  by_sender_[*from] -= weight(frame);
+  if (by_sender_[*from] == 0) by_sender_.erase(*from);
+  return frame;
 }
 
 void Mailbox::purge(Name peer) {
-  for (auto& [tag, queue] : held_) {
-    std::erase_if(queue, [&](const wire::Frame& frame) {
-      if (frame.from == peer) held_bytes_ -= weight(frame);
-      return frame.from == peer;
-    });
-  }
+  for (auto& [tag, senders] : held_) senders.erase(peer);
   std::erase_if(held_, [](const auto& entry) { return entry.second.empty(); });
+  if (const auto sent = by_sender_.extract(peer)) held_bytes_ -= sent.mapped();
 }
 
-Mailbox::Receive* Mailbox::match(const wire::Frame& frame) {
-  const auto list = receives_.find(frame.tag);
+Mailbox::Receive* Mailbox::match(wire::Tag tag, Name from) {
+  const auto list = receives_.find(tag);
   if (list == receives_.end()) return nullptr;
   const auto found = std::ranges::find_if(
-      list->second, [&](const Receive* receive) { return receive->wants(frame.from); });
+      list->second, [&](const Receive* receive) { return receive->wants(from); });
   return found == list->second.end() ? nullptr : *found;
 }
 
+std::optional<Name> Mailbox::oldest_sender(wire::Tag tag,
+                                           const std::function<bool(Name)>& fits) const {
+  const auto senders = held_.find(tag);
+  if (senders == held_.end()) return std::nullopt;
+  const Held* oldest = nullptr;
+  for (const auto& [sender, queue] : senders->second) {
+    if ((oldest == nullptr || queue.front().arrival < oldest->arrival) && fits(sender)) {
+      oldest = &queue.front();
+    }
+  }
+  return oldest == nullptr ? std::nullopt : std::optional(oldest->frame.from);
+}
+
 void Mailbox::offer_held(wire::Tag tag) {
+  if (!unoffered_.contains(tag)) return;
   const auto alive = lifetime_.watch();
   // A handler may change anything, so each round looks afresh.
-  while (!alive.expired() && held_.contains(tag) && expects(tag)) {
-    auto& queue = held_[tag];
-    const auto found = std::ranges::find_if(
-        queue, [this](const wire::Frame& frame) { return match(frame) != nullptr; });
-    if (found == queue.end()) return;
-    wire::Frame frame = std::move(*found);
-    queue.erase(found);
-    if (queue.empty()) held_.erase(tag);
-    held_bytes_ -= weight(frame);
-    Receive* const receive = match(frame);
-    receive->take(std::move(frame));
+  while (const auto sender =
+             oldest_sender(tag, [&](Name from) { return match(tag, from) != nullptr; })) {
+    match(tag, *sender)->take(take(tag, sender).value());
+    if (alive.expired()) return;
   }
+  unoffered_.erase(tag);
 }
 
 }  // namespace muster::core

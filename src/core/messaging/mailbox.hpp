@@ -1,11 +1,11 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <list>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "base/lifetime.hpp"
 #include "base/scheduler.hpp"
@@ -30,19 +30,30 @@ class Mailbox {
   void deliver(wire::Frame frame);
   // What is held. Whoever feeds the mailbox keeps this within limits::early_messages.
   [[nodiscard]] std::size_t held_bytes() const { return held_bytes_; }
-  [[nodiscard]] bool holds(wire::Tag tag, std::optional<Name> from) const;
+  [[nodiscard]] const std::map<Name, std::size_t>& held_by_sender() const { return by_sender_; }
+  // The oldest frame that is held from that sender, or from any.
+  std::optional<wire::Frame> take(wire::Tag tag, std::optional<Name> from);
   // Forgets what a peer sent.
   void purge(Name peer);
 
  private:
   class Receive;
 
-  Receive* match(const wire::Frame& frame);
+  struct Held {
+    std::uint64_t arrival = 0;
+    wire::Frame frame;
+  };
+
+  Receive* match(wire::Tag tag, Name from);
+  std::optional<Name> oldest_sender(wire::Tag tag, const std::function<bool(Name)>& fits) const;
   void offer_held(wire::Tag tag);
 
   Scheduler& scheduler_;
   std::map<wire::Tag, std::list<Receive*>> receives_;
-  std::map<wire::Tag, std::deque<wire::Frame>> held_;
+  std::map<wire::Tag, std::map<Name, std::list<Held>>> held_;
+  std::set<wire::Tag> unoffered_;  // A new receive has yet to see what is held.
+  std::map<Name, std::size_t> by_sender_;
+  std::uint64_t arrivals_ = 0;
   std::size_t held_bytes_ = 0;
   Lifetime lifetime_;
 };

@@ -6,10 +6,10 @@ function(muster_folder name)
 endfunction()
 
 # Pure: no system call, clock or thread.
-muster_folder(base)
+muster_folder(base nlohmann_json::nlohmann_json)
 muster_folder(plan muster_base)
 muster_folder(wire muster_plan cereal::cereal)
-muster_folder(core muster_wire nlohmann_json::nlohmann_json)
+muster_folder(core muster_wire)
 muster_folder(pmi muster_core)
 
 # In touch with the system.
@@ -27,6 +27,10 @@ target_compile_definitions(muster_base PUBLIC MUSTER_VERSION="${PROJECT_VERSION}
 target_include_directories(muster_base SYSTEM
   PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 
+# A debugger needs the types of the MPIR table, and its names even in a stripped program.
+set_source_files_properties(cli/front/mpir.cpp PROPERTIES COMPILE_OPTIONS -g SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_executable(muster main.cpp)
+target_link_options(muster PRIVATE "LINKER:--export-dynamic-symbol=MPIR_*")
 target_link_libraries(muster PRIVATE muster_cli)
 target_link_options(muster PRIVATE -static-libstdc++ -static-libgcc)

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
 #include "agent/feature.hpp"
 
 namespace muster::agent {
+
+class LocalMachine;
 
 // One host's agent: the engines, joined to the system. Host 0's is the head.
 class Agent {
@@ -17,8 +20,9 @@ class Agent {
   ~Agent();
 
   [[nodiscard]] const Context& context() const;
-  // Serves until Context::quit, which a terminating signal also calls.
-  void run();
+  LocalMachine& machine();
+  // Serves until Context::quit. INT, TERM, HUP and QUIT go to `terminated`, or else quit.
+  void run(std::function<void(int signal)> terminated = nullptr);
 
  private:
   class Parts;

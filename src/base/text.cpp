@@ -25,4 +25,8 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return fmt::to_string(fmt::join(pieces, separator));
 }
 
+std::string count_of(std::size_t count, std::string_view noun) {
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
+
 }  // namespace muster

@@ -12,6 +12,8 @@ namespace muster {
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+// "1 host", "2 hosts"
+std::string count_of(std::size_t count, std::string_view noun);
 
 // The whole text as a decimal number, or nothing.
 template <class Number>

@@ -26,6 +26,8 @@ Subcommand& Subcommand::keep_unknown(std::vector<std::string>& unknown) {
 
 bool Subcommand::parse(std::span<const std::string> arguments) {
   CLI::App app(summary_, "muster " + name_);
+  // CLI11 would read a launch's -host as -h.
+  if (unknown_ != nullptr) app.set_help_flag("--help", "Print this help message and exit");
   app.allow_extras(unknown_ != nullptr);
   for (const Parameter& parameter : parameters_) {
     const auto add = [&]<class Value>(Value* value) {

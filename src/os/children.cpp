@@ -87,6 +87,7 @@ void Children::reap() {
   int status = 0;
   rusage usage{};
   for (pid_t pid = 0; (pid = ::wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+    if (traced_) traced_(pid, status);
     if (WIFSTOPPED(status)) continue;
     const auto entry = started_.extract(pid);
     if (!entry || entry.mapped() == nullptr) continue;

@@ -69,6 +69,8 @@ class Children {
   [[nodiscard]] std::vector<pid_t> strays() const;
   // Calls back after every exit, a stray's too.
   [[nodiscard]] Handle after_exits(std::function<void()> callback);
+  // Takes the wait status of every process that stops under ptrace, or ends.
+  void on_traced(std::function<void(pid_t, int status)> traced) { traced_ = std::move(traced); }
 
  private:
   friend class Child;
@@ -77,6 +79,7 @@ class Children {
 
   std::map<pid_t, Child*> started_;  // Null once abandoned.
   std::vector<std::weak_ptr<std::function<void()>>> listeners_;
+  std::function<void(pid_t, int)> traced_;
   Handle signals_;
   std::unique_ptr<Spawner> spawner_;
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -43,6 +44,22 @@ std::pair<Fd, Fd> make_socket_pair() {
   return {Fd(ends[0]), Fd(ends[1])};
 }
 
+Fd keep_only(Fd kept) {
+  constexpr int first = 3;
+  if (kept.get() != first) check(::dup3(kept.get(), first, O_CLOEXEC), "dup3");
+  kept.release();
+  ::closefrom(first + 1);
+  const Fd null(check(::open("/dev/null", O_RDWR | O_CLOEXEC), "cannot open /dev/null"));
+  for (int fd = 0; fd < first; ++fd) ::dup2(null.get(), fd);
+  return Fd(first);
+}
+
+std::pair<std::uint64_t, std::uint64_t> identity(int fd) {
+  struct stat info{};
+  ::fstat(fd, &info);
+  return {info.st_dev, info.st_ino};
+}
+
 void set_nonblocking(int fd) { check(::fcntl(fd, F_SETFL, O_NONBLOCK), "fcntl"); }
 
 std::optional<std::size_t> read_some(int fd, char* buffer, std::size_t size) {
@@ -55,6 +72,11 @@ std::optional<std::size_t> write_some(int fd, std::string_view bytes) {
   const auto count = TEMP_FAILURE_RETRY(::write(fd, bytes.data(), bytes.size()));
   if (count < 0 && errno != EAGAIN) return std::nullopt;
   return count < 0 ? 0 : count;
+}
+
+bool has_room(int fd) {
+  pollfd room{.fd = fd, .events = POLLOUT};
+  return ::poll(&room, 1, 0) > 0;
 }
 
 bool write_all(int fd, std::string_view bytes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -42,6 +43,11 @@ struct Pipe {
 Pipe make_pipe();
 std::pair<Fd, Fd> make_socket_pair();
 
+// For a daemon: closes every other descriptor, and puts /dev/null in place of the standard three.
+Fd keep_only(Fd kept);
+// Equal for descriptors of one file, pipe or terminal.
+std::pair<std::uint64_t, std::uint64_t> identity(int fd);
+
 // Only for descriptors that are Muster's alone: the flag is shared with every copy.
 void set_nonblocking(int fd);
 
@@ -49,6 +55,8 @@ void set_nonblocking(int fd);
 std::optional<std::size_t> read_some(int fd, char* buffer, std::size_t size);
 // The bytes written, 0 if there is no room yet, or nothing on an error (in errno).
 std::optional<std::size_t> write_some(int fd, std::string_view bytes);
+// A short write would not block.
+bool has_room(int fd);
 // Waits for room, even on a descriptor that doesn't block. False on an error (in errno).
 bool write_all(int fd, std::string_view bytes);
 

@@ -14,12 +14,12 @@
 
 namespace muster::os {
 
-std::optional<std::string> try_read_file(const std::string& path) {
+std::optional<std::string> try_read_file(const std::string& path, std::size_t limit) {
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return std::nullopt;
   std::string content;
   std::array<char, 16384> buffer;  // NOLINT(*-member-init): filled by read.
-  while (content.size() <= limits::input_file) {
+  while (content.size() <= limit) {
     const auto count = TEMP_FAILURE_RETRY(::read(file.get(), buffer.data(), buffer.size()));
     if (count < 0) return std::nullopt;
     if (count == 0) return content;
@@ -29,16 +29,22 @@ std::optional<std::string> try_read_file(const std::string& path) {
   return std::nullopt;
 }
 
-std::string read_file(const std::string& path) {
+std::string read_file(const std::string& path, std::size_t limit) {
   std::error_code unknown;
   const auto size = std::filesystem::file_size(path, unknown);
-  if (!unknown && size > limits::input_file) {
-    throw UsageError(path + " is over the limit of " + std::to_string(limits::input_file >> 20) +
-                     " MiB");
+  if (!unknown && size > limit) {
+    throw UsageError(path + " is over the limit of " + std::to_string(limit >> 20) + " MiB");
   }
-  if (auto content = try_read_file(path)) return std::move(*content);
+  if (auto content = try_read_file(path, limit)) return std::move(*content);
   const std::string cause = std::generic_category().message(errno);
   throw UsageError("cannot read " + path + ": " + cause);
+}
+
+Fd open_for_writing(const std::string& path, int flags) {
+  Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666));
+  if (file) return file;
+  const std::string cause = std::generic_category().message(errno);
+  throw UsageError("cannot write " + path + ": " + cause);
 }
 
 void write_private_file(const std::string& path, std::string_view content) {

@@ -35,7 +35,8 @@ std::optional<ProcessInfo> process_info(pid_t pid) {
       .session = static_cast<pid_t>(field(6)),
       .state = fields[0].at(0),
       .cpu = Duration((field(14) + field(15)) * 1'000'000 / ::sysconf(_SC_CLK_TCK)),
-      .resident_bytes = static_cast<std::uint64_t>(field(24) * ::sysconf(_SC_PAGESIZE))};
+      .resident_bytes = static_cast<std::uint64_t>(field(24) * ::sysconf(_SC_PAGESIZE)),
+      .ignored_signals = static_cast<std::uint64_t>(field(33))};
 }
 
 std::vector<ProcessInfo> all_processes() {
@@ -55,6 +56,11 @@ std::vector<pid_t> own_children() {
     if (process.parent == self) pids.push_back(process.pid);
   }
   return pids;
+}
+
+std::string program_name(pid_t pid) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/" + std::to_string(pid) + "/exe", ignored).filename();
 }
 
 std::optional<std::string> process_variable(pid_t pid, const std::string& name) {

@@ -19,11 +19,18 @@ struct ProcessInfo {
   char state = '?';
   Duration cpu{};
   std::uint64_t resident_bytes = 0;
+  std::uint64_t ignored_signals = 0;  // Bit 0 is signal 1.
+
+  [[nodiscard]] bool ignores(int signal) const {
+    return (ignored_signals >> (signal - 1)) % 2 == 1;
+  }
 };
 
 std::optional<ProcessInfo> process_info(pid_t pid);
 std::vector<ProcessInfo> all_processes();
 std::vector<pid_t> own_children();
+// The name of the file that it runs; for a script, of the interpreter.
+std::string program_name(pid_t pid);
 // A variable of the environment that the process started with.
 std::optional<std::string> process_variable(pid_t pid, const std::string& name);
 

@@ -9,18 +9,18 @@ namespace muster::wire {
 struct Usage {
   plan::Plan plan;
   std::vector<RankEnd> ranks;
-  Duration hosts_up{};
-  Duration launched{};
+  Duration launched{};  // The hosts were up, there was room, and the ranks were placed.
   Duration finished{};
-  void serialize(auto& archive) { archive(plan, ranks, hosts_up, launched, finished); }
+  void serialize(auto& archive) { archive(plan, ranks, launched, finished); }
 };
 
 struct Outcome {
   std::int32_t status = 0;
   std::string report;           // For stderr, as it is.
   bool output_stalled = false;  // Output was given up on, so stderr may be stuck as well.
+  bool reader_left = false;     // Of the job's output.
   std::optional<Usage> usage;
-  void serialize(auto& archive) { archive(status, report, output_stalled, usage); }
+  void serialize(auto& archive) { archive(status, report, output_stalled, reader_left, usage); }
 };
 
 // The job's stdin, stdout and stderr are attached. The reply comes when nothing of it is left.
@@ -93,6 +93,12 @@ struct PoolStatus {
   std::uint64_t running = 0;
   std::uint64_t queued = 0;
   std::uint64_t finished = 0;
+
+  [[nodiscard]] std::uint64_t slots() const {
+    std::uint64_t sum = 0;
+    for (const Host& host : hosts) sum += host.slots;
+    return sum;
+  }
   void serialize(auto& archive) { archive(hosts, running, queued, finished); }
 };
 

@@ -23,7 +23,8 @@ struct Terminal {
   bool joined = false;  // stdout and stderr are one file, so the order between them shows.
   std::uint16_t rows = 0;
   std::uint16_t columns = 0;
-  void serialize(auto& archive) { archive(out, err, joined, rows, columns); }
+  bool status_line = false;  // The caller keeps one there, which output has to erase.
+  void serialize(auto& archive) { archive(out, err, joined, rows, columns, status_line); }
 };
 
 // Head to agents: start your ranks.
@@ -144,6 +145,8 @@ struct HostRetired {
 // which is said only in the middle of a line or when the job's output goes to files.
 constexpr Tag stdout_tag = tags::job + 10;
 constexpr Tag stderr_tag = tags::job + 11;
+// What each such frame costs in credit besides its bytes, so that tiny ones are bounded too.
+constexpr std::size_t output_overhead = 256;
 
 // Head to agent: so many more bytes of output may be sent.
 struct OutputCredit {

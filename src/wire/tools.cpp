@@ -10,6 +10,8 @@ MUSTER_CODEC(ListRanks);
 MUSTER_CODEC(ListRanks::Reply);
 MUSTER_CODEC(SampleStacks);
 MUSTER_CODEC(SampleStacks::Reply);
+MUSTER_CODEC(Survey<ListRanks>);
+MUSTER_CODEC(Survey<SampleStacks>);
 MUSTER_CODEC(SignalJob);
 MUSTER_CODEC(Subscribe);
 MUSTER_CODEC(Subscribe::Reply);

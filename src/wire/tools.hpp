@@ -39,7 +39,6 @@ struct RankSummary {
   }
 };
 
-// This and SampleStacks go to the head, which passes them down the tree.
 struct ListRanks {
   static constexpr Tag tag = tags::tools + 2;
   struct Reply {
@@ -47,8 +46,7 @@ struct ListRanks {
     void serialize(auto& archive) { archive(ranks); }
   };
   JobId job = 0;
-  IdSet hosts;  // The head fills this in.
-  void serialize(auto& archive) { archive(job, hosts); }
+  void serialize(auto& archive) { archive(job); }
 };
 
 // The ranks that have each stack, whose functions are listed outermost first.
@@ -61,9 +59,18 @@ struct SampleStacks {
     void serialize(auto& archive) { archive(stacks); }
   };
   JobId job = 0;
-  IdSet hosts;
   Milliseconds patience{30'000};  // Ranks that a host hasn't reached by then are left out.
-  void serialize(auto& archive) { archive(job, hosts, patience); }
+  void serialize(auto& archive) { archive(job, patience); }
+};
+
+// One of the two above, passed down the tree. Each agent merges its own answer with its children's.
+template <class Question>
+struct Survey {
+  static constexpr Tag tag = Question::tag + 0x80;
+  using Reply = typename Question::Reply;
+  IdSet hosts;
+  Question question;
+  void serialize(auto& archive) { archive(hosts, question); }
 };
 
 // Every rank gets the signal, and that is all: there is no grace period to run out.

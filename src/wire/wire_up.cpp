@@ -11,6 +11,7 @@ MUSTER_CODEC(Fence);
 MUSTER_CODEC(Fence::Reply);
 MUSTER_CODEC(FenceUp);
 MUSTER_CODEC(FenceDown);
+MUSTER_CODEC(ForgetFences);
 MUSTER_CODEC(Spawn);
 MUSTER_CODEC(Spawn::Reply);
 MUSTER_CODEC(DescribeJob);

@@ -63,6 +63,13 @@ struct FenceDown {
   void serialize(auto& archive) { archive(key, jobs, data); }
 };
 
+// Head to every agent, when a job of several hosts has failed: its fences will never complete.
+struct ForgetFences {
+  static constexpr Tag tag = tags::wire_up + 10;
+  JobId job = 0;
+  void serialize(auto& archive) { archive(job); }
+};
+
 // To the head. The reply comes once all the new ranks run; a failed start harms no other job.
 // An app with no directory gets the parent's; hosts that the pool lacks are started.
 struct Spawn {

@@ -1,4 +1,4 @@
-add_library(fuzz_parsers OBJECT parsers.cpp protocols.cpp texts.cpp)
+add_library(fuzz_parsers OBJECT files.cpp parsers.cpp protocols.cpp texts.cpp)
 target_link_libraries(fuzz_parsers PUBLIC muster_cli)
 target_include_directories(fuzz_parsers PUBLIC ..)
 

@@ -12,9 +12,14 @@ void frames(std::string_view input);
 void messages(std::string_view input);
 
 void host_list(std::string_view input);
+void hostfile(std::string_view input);
+void rankfile(std::string_view input);
 void rank_set(std::string_view input);
 void words(std::string_view input);
 void contact(std::string_view input);
+
+void options(std::string_view input);
+void program_file(std::string_view input);
 
 // Runs the parser that has the name of a folder of corpus/. True if it accepted the input.
 bool parse(std::string_view parser, std::string_view input);

@@ -4,6 +4,7 @@
 #include "base/text_file.hpp"
 #include "fuzz/parsers.hpp"
 #include "link/contact.hpp"
+#include "plan/host_files.hpp"
 #include "plan/host_list.hpp"
 
 namespace muster::fuzz {
@@ -14,6 +15,23 @@ void host_list(std::string_view input) {
   if (names.empty() || names.size() > quick) return;
   const std::string list = plan::compress_hosts({names.begin(), names.end()});
   require(plan::expand_hosts(list) == names, "a compressed list expands to the same names");
+}
+
+void hostfile(std::string_view input) {
+  for (const auto& host : plan::merge_hosts(plan::read_hostfile(input, "file", std::nullopt))) {
+    // A remote shell would take these for an option, or a shell for more than a word.
+    for (const std::string& word : {host.name, host.user}) {
+      require(!word.starts_with('-') && word.find_first_of(" \t\r\n'\"`$;&|<>") == word.npos,
+              "a host's name and user are plain words");
+    }
+    require(!host.name.empty(), "a host has a name");
+  }
+}
+
+void rankfile(std::string_view input) {
+  for (const plan::Pin& pin : plan::read_rankfile(input, "file")) {
+    require(!pin.host.empty(), "each rank has a host");
+  }
 }
 
 void rank_set(std::string_view input) {

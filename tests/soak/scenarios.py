@@ -164,8 +164,7 @@ def missing_program(venue: Venue, random: Random) -> None:
 @scenario(4)
 def mpi_job(venue: Venue, random: Random) -> None:
     mpi = random.choice([mpi for mpi in MPIS.values() if mpi.installed])
-    # The hosts are all this one, which MPI libraries can't be told; so the job stays on the first.
-    size = 2 if venue.remote else random.randint(2, 4)
+    size = random.randint(2, 4)
     mishap, status = random.choice(
         [([], 0), ([], 0), (["abort", "42"], 42), (["kill"], 137), (["exit", "0"], 125)]
     )

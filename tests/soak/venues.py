@@ -8,11 +8,10 @@ from typing import Any
 
 from tests.kit.running import Hang, Running, wait_until
 from tests.kit.sandbox import Sandbox
+from tests.kit.stand_ins import stand_in_shell
 
 KINDS = ("local", "remote", "pooled", "remote pool")
 MOST_RANKS = 8
-# Stands in for ssh, at a hundredth of the cost: every host is this one.
-REMOTE_SHELL = '#!/bin/sh\nwhile [ "${1#host}" = "$1" ]; do shift; done\nshift\nexec sh -c "$*"\n'
 
 
 class Venue:
@@ -25,10 +24,8 @@ class Venue:
         self._options: list[object] = []
         self._standing: set[str] = set()
         if self.remote:
-            shell = sandbox.root / "remote-shell"
-            shell.write_text(REMOTE_SHELL)
-            shell.chmod(0o755)
-            self._options = ["--launcher-exec", shell, "-H", "host0:2,host1:2,host2:4"]
+            shell = shutil.copy(stand_in_shell(), sandbox.root)
+            self._options = ["-launcher-exec", shell, "-H", "node1:2,node2:2,node3:4"]
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:

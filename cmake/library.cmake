@@ -16,8 +16,10 @@ foreach(folder IN ITEMS pmi link core os wire plan base)
 endforeach()
 target_link_libraries(libmuster PRIVATE PkgConfig::EVENT)
 set(exports ${PROJECT_SOURCE_DIR}/src/client/exports.map)
-target_link_options(libmuster PRIVATE LINKER:--version-script=${exports}
-                    $<$<NOT:$<BOOL:${MUSTER_SANITIZE}>>:LINKER:-z,defs>)
+target_link_options(libmuster PRIVATE LINKER:--version-script=${exports})
+if(NOT MUSTER_SANITIZE)
+  target_link_options(libmuster PRIVATE LINKER:-z,defs)
+endif()
 target_compile_features(libmuster INTERFACE cxx_std_20)
 target_include_directories(libmuster INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

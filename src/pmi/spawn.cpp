@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "plan/spawn_info.hpp"
 
 namespace muster::pmi {
 namespace {
@@ -85,14 +86,19 @@ bool SpawnOrder::read(Version version, const Message& message) {
 
 wire::Spawn SpawnOrder::request(
     const wire::Launch& launch, Rank parent,
-    const std::function<std::string(const std::string& path)>& /*read_file*/) const {
+    const std::function<std::string(const std::string& path)>& read_file) const {
+  // A rank's relative paths start from its own directory, not from the agent's.
+  const auto read = [&](const std::string& path) {
+    if (path.starts_with('/')) return read_file(path);
+    return read_file(launch.spec.apps[launch.plan.app_of(parent)].directory + "/" + path);
+  };
   wire::Spawn spawn{.parent = {launch.job, parent}, .preset = preset};
   for (const Command& command : commands) {
     if (command.count < 1 || command.count > limits::ranks) {
       throw Error(fmt::format("{} is no number of processes", command.count));
     }
     spawn.apps.push_back({.argv = command.argv, .count = command.count});
-    if (!command.info.empty()) throw Error("info keys are not supported");
+    plan::apply_spawn_info(command.info, read, spawn.apps.back(), spawn.policy, spawn.added_hosts);
   }
   return spawn;
 }

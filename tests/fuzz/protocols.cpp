@@ -40,6 +40,7 @@ void converse(pmi::Version version, std::string_view input) {
     if (message.command == "spawn" && order.read(version, message)) {
       wire::Launch launch;
       launch.spec.apps.resize(1);
+      launch.plan.app_sizes = {1};
       (void)std::exchange(order, {}).request(launch, 0, [](const auto& path) { return path; });
     }
     for (const auto& [key, value] : message.fields) {

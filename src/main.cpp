@@ -1,3 +1,4 @@
+#include <event2/event.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -53,6 +54,8 @@ void fill_closed_streams() {
 int main(int argc, char** argv) {
   try {
     fill_closed_streams();
+    // libevent would print its complaints; a null result says enough.
+    event_set_log_callback([](int, const char*) {});
     const std::vector<std::string> words(argv, argv + argc);
     return dispatch(words.at(0), Arguments(words).subspan(1));
   } catch (const std::exception& error) {

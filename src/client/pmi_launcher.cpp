@@ -140,8 +140,9 @@ class PmiLauncher final : public Launcher {
     pmi::Message request{"abort", {{"exitcode", std::to_string(status)}}};
     if (is(by_muster)) request.fields.emplace_back("by", "library");
     line_.say(pmi::encode(pmi::Version::one, request));
-    // No answer comes. Hydra would take an exit now for a crash, and lose the status.
-    if (!is(by_muster)) std::ignore = line_.await_word(std::chrono::seconds(10));
+    // No answer comes. Hydra would take an exit now for a crash, while Slurm ignores the code and
+    // has only the exit to go by.
+    if (!is(by_muster) && !is(by_slurm)) std::ignore = line_.await_word(std::chrono::seconds(10));
   }
 
  private:

@@ -107,7 +107,9 @@ class PmixLauncher final : public Launcher {
     const Rank size = fact(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE).number.value_or(0);
     if (self_.rank >= size) throw RuntimeError(Errc::launcher, "the launcher gave no job size");
     const auto peers = IdSet::parse(fact(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS).bytes.value_or(""));
-    identity_ = {.launcher = job.starts_with("slurm.pmix.") ? "Slurm's PMIx" : "PMIx",
+    identity_ = {.launcher = job.starts_with("slurm.pmix.")                  ? "Slurm's PMIx"
+                             : environment.contains("OMPI_MCA_orte_hnp_uri") ? "ORTE"
+                                                                             : "PMIx",
                  .job = job,
                  .rank = self_.rank,
                  .size = size,
@@ -178,6 +180,7 @@ class PmixLauncher final : public Launcher {
   }
 
   void watch_failures(Failed failed) override {
+    // ORTE and Slurm take the handler, and never call it.
     if (identity_.launcher != "PMIx") refuse("notice of failures");
     relay_ = {loop_.poster(), identity_.job, std::move(failed)};
     std::array events{PMIX_ERR_PROC_ABORTED, PMIX_ERR_PROC_ABORTED_BY_SIG,

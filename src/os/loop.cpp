@@ -16,8 +16,6 @@ namespace {
 event_base* make_event_base(Loop::Watches watches) {
   const std::unique_ptr<event_config, void (*)(event_config*)> config(event_config_new(),
                                                                       event_config_free);
-  // libevent would print its complaints and exit; a null result says enough.
-  event_set_log_callback([](int, const char*) {});
   event_config_set_flag(config.get(), EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV |
                                           EVENT_BASE_FLAG_NO_CACHE_TIME);
   if (watches == Loop::Watches::files) event_config_require_features(config.get(), EV_FEATURE_FDS);

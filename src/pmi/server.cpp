@@ -166,11 +166,13 @@ void Server::finalize(Rank rank, const Call& call) {
 }
 
 // MPICH sends a code and no text of use; Slurm's client sends text and no code.
+// libmuster, which is no MPI, adds by=library.
 void Server::abort(Rank rank, const Call& call) {
   const Message& request = call.request();
   if (request.find("exitcode") != nullptr) {
     const auto code = request.number("exitcode");
-    return end_job(rank, code, fmt::format("called MPI_Abort with code {}", code));
+    const char* const act = request.find("by") == nullptr ? "called MPI_Abort" : "aborted the job";
+    return end_job(rank, code, fmt::format("{} with code {}", act, code));
   }
   const std::string* const text = request.find("msg");
   end_job(rank, 1, text == nullptr ? "aborted the job" : "aborted the job: " + excerpt(*text));

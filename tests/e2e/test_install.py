@@ -72,7 +72,7 @@ def test_has_every_part_and_shadows_no_launcher(prefix):
         "share/man/man1/muster.1*",
         "share/bash-completion/completions/muster",
         "share/doc/muster/copyright",
-        "include/muster/*.h",
+        "include/muster/*.hpp",
         "lib*/**/libmuster.so",
     ):
         assert any(path.exists() for path in prefix.glob(part)), part

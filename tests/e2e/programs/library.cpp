@@ -10,6 +10,7 @@
 #include <muster/muster.hpp>
 #include <numeric>
 #include <random>
+#include <set>
 #include <source_location>
 
 namespace {
@@ -70,7 +71,9 @@ void check_bootstrap(Runtime& job) {
     if (std::ranges::count(hosts, names[rank]) == 0) hosts.push_back(names[rank]);
   }
   check(job.local_peers() == local && job.hosts() == hosts);
-  check(local.at(job.local_rank()) == job.rank() && job.node_rank() == job.local_rank());
+  check(local.at(job.local_rank()) == job.rank());
+  const auto node_ranks = job.allgather(muster::to_bytes(job.node_rank()), local);
+  check(std::set(node_ranks.begin(), node_ranks.end()).size() == local.size());
   check(job.universe_size() >= job.size() && !job.spawned());
 
   cpu_set_t allowed;
@@ -277,13 +280,13 @@ void last_words(Runtime& job, const Words& /*words*/) {
   }
 }
 
-void crash(Runtime& job, const Words& /*words*/) {
+void crash(Runtime& job, const Words& words) {
   std::vector<int> failed;
   const auto notices = job.on_failure([&](int rank) { failed.push_back(rank); });
   job.barrier();
   if (job.rank() == job.size() - 1) {
     for (int rank = 0; rank < job.rank(); ++rank) job.receive(rank, 0);
-    std::raise(SIGKILL);
+    words.at(2) == "exit" ? ::_exit(3) : (void)std::raise(SIGKILL);
   }
   job.send(job.size() - 1, 0, "ready");
   fails(Errc::peer_gone, [&] { job.receive(job.size() - 1, 0); });

@@ -104,6 +104,10 @@ Handle Loop::when_writable(int fd, std::function<void()> task) {
 }
 
 Handle Loop::on_signals(const std::vector<int>& signals, std::function<void(int)> task) {
+  return on_signals_from(signals, [task = std::move(task)](int signal, bool) { task(signal); });
+}
+
+Handle Loop::on_signals_from(const std::vector<int>& signals, std::function<void(int, bool)> task) {
   sigset_t set;
   sigemptyset(&set);
   for (const int signal : signals) sigaddset(&set, signal);
@@ -112,7 +116,9 @@ Handle Loop::on_signals(const std::vector<int>& signals, std::function<void(int)
       std::make_shared<Fd>(check(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
   return when_readable(fd->get(), [fd, task = std::move(task)] {
     signalfd_siginfo info{};
-    if (::read(fd->get(), &info, sizeof info) > 0) task(static_cast<int>(info.ssi_signo));
+    if (::read(fd->get(), &info, sizeof info) > 0) {
+      task(static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL);
+    }
   });
 }
 

@@ -37,6 +37,9 @@ class Loop final : public Scheduler {
   [[nodiscard]] Handle when_writable(int fd, std::function<void()> task);
   // Blocks the signals for good, and reports each that comes.
   [[nodiscard]] Handle on_signals(const std::vector<int>& signals, std::function<void(int)> task);
+  // The same, and whether the kernel sent it, as it does for a terminal's keys.
+  [[nodiscard]] Handle on_signals_from(const std::vector<int>& signals,
+                                       std::function<void(int, bool kernel)> task);
 
   // Until stop(). What a callback throws comes out here.
   void run();

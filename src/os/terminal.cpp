@@ -21,6 +21,15 @@ bool in_background(int fd) {
   return foreground > 0 && foreground != ::getpgrp();
 }
 
+TerminalModes::TerminalModes(int fd) : fd_(fd) {
+  termios modes{};
+  if (::tcgetattr(fd, &modes) == 0 && !in_background(fd)) modes_ = modes;
+}
+
+void TerminalModes::restore() const {
+  if (modes_ && !in_background(fd_)) ::tcsetattr(fd_, TCSANOW, &*modes_);
+}
+
 std::optional<Pipe> make_terminal_pipe(WindowSize size) {
   constexpr int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
   Fd master(::posix_openpt(flags));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <termios.h>
+
 #include <cstdint>
 #include <optional>
 
@@ -16,6 +18,18 @@ struct WindowSize {
 std::optional<WindowSize> window_size(int fd);
 // Whether reading this would take input that is meant for another job of the shell.
 bool in_background(int fd);
+
+// A terminal's settings as they were, for a program that died before it could put them back.
+class TerminalModes {
+ public:
+  explicit TerminalModes(int fd);
+  void restore() const;
+
+ private:
+  int fd_;
+  std::optional<termios> modes_;
+};
+
 // Like a pipe, but the writer sees a terminal. Bytes pass unchanged. Nothing if none is left.
 std::optional<Pipe> make_terminal_pipe(WindowSize size);
 

@@ -33,7 +33,7 @@ def refused(muster, words, status, named, **options):
     ],
 )
 def test_bad_value(muster, option, value):
-    refused(muster, [option, value, *START], 2, value)
+    refused(muster, [option, value, *START], 2, option if value == "=value" else value)
 
 
 @pytest.mark.parametrize(

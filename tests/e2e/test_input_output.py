@@ -69,9 +69,9 @@ def test_unlabelled_bytes_are_unchanged(muster):
     assert result.stdout == result.stderr == (muster.cwd / "noise").read_bytes()
 
 
-def test_one_ranks_streams_keep_their_order_in_one_file(muster):
+def test_one_ranks_streams_keep_their_order_when_merged(muster):
     script = "for i in $(seq 200); do echo $i; echo $i. >&2; done"
-    result = muster.shell(f"muster -n 1 sh -c '{script}' 2>&1")
+    result = muster.ok("--merge-stderr", "-n", 1, *sh(script))
     assert result.out.split() == [f"{i}{dot}" for i in range(1, 201) for dot in ("", ".")]
 
 

@@ -147,8 +147,7 @@ void RunningJob::signal(int signal, bool ending) {
     child->signal(signal);
     if (!ending) continue;
     groups_[child->pid()] = signal;
-    // One that is stopped could not act on it.
-    if (suspended_ || job_.launch.hold) child->signal(SIGCONT);
+    if (signal != SIGKILL) child->signal(SIGCONT);  // One that is stopped could not act on it.
   }
   if (signal == SIGTSTP || signal == SIGSTOP) suspended_ = true;
   if (signal == SIGCONT && std::exchange(suspended_, false) && commands_ && starting_) {

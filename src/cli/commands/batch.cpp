@@ -66,7 +66,7 @@ PoolAccess pool_for(const BatchOptions& options, plan::Detail detail) {
 }
 
 // Waits for the pool's hosts, and counts their slots.
-std::size_t await_slots(PoolAccess& pool, const SignalRelay& signals, bool own) {
+std::size_t await_slots(PoolAccess& pool, SignalRelay& signals, bool own) {
   const Handle relay = signals.relay(pool.loop(), [](int signal) {
     if (core::ends_job(signal))
       throw Error("the batch was interrupted", status::signal_base + signal);
@@ -90,7 +90,7 @@ int batch_command(Arguments arguments) {
   if (!rules.output_folder.empty())
     std::filesystem::create_directories(rules.output_folder, ignored);
 
-  const SignalRelay signals;
+  SignalRelay signals;
   PoolAccess pool = pool_for(*options, batch.detail);
   // Only now, or the pool's head would hold the log's lock as well.
   const auto log = options->log.empty() ? nullptr : std::make_unique<BatchLog>(options->log);
@@ -114,7 +114,8 @@ int batch_command(Arguments arguments) {
   }
   complain(progress.summary(pool.loop().now() - began));
   if (failure && !stopped) throw pool.loss(*failure);
-  return stopped.value_or(progress.all_succeeded() ? 0 : 1);
+  pool.close();
+  return signals.conclude(stopped.value_or(progress.all_succeeded() ? 0 : 1));
 }
 
 }  // namespace muster::cli

@@ -60,7 +60,7 @@ int start_pool(const std::string& name, wire::PoolSpec pool) {
                          .own_detail = plan::Detail::devices,
                          .listener = os::listen_local(agent::pool_sockets + name)};
   if (!setup.listener) throw UsageError("a pool named " + name + " is already running");
-  const SignalRelay signals;
+  SignalRelay signals;
   if (os::check(::fork(), "cannot start the pool") == 0) return keep_pool(std::move(setup));
   setup.listener.close();
 

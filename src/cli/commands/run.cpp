@@ -19,6 +19,7 @@
 #include "os/cpu_limits.hpp"
 #include "os/files.hpp"
 #include "os/self.hpp"
+#include "os/terminal.hpp"
 
 namespace muster::cli {
 namespace {
@@ -50,7 +51,7 @@ std::vector<std::string> program_files(const wire::JobSpec& job) {
   return files;
 }
 
-Result<wire::Outcome> see_through(HeadLink& link, const SignalRelay& signals,
+Result<wire::Outcome> see_through(HeadLink& link, SignalRelay& signals,
                                   const wire::Submit& submit) {
   core::Messenger& messenger = link.messenger();
   std::optional<Result<wire::Outcome>> outcome;
@@ -84,17 +85,20 @@ int run_command(Arguments arguments) {
   const os::Fd trace =
       launch.trace_file.empty() ? os::Fd() : os::open_for_writing(launch.trace_file, O_TRUNC);
 
-  const SignalRelay signals;
+  SignalRelay signals;
   PoolAccess pool = pool_for(launch);
   wire::Submit submit = blank_submission();
   submit.ticket = only_ticket;
   submit.spec = std::move(launch.job);
-  submit.input_passable = ::isatty(STDIN_FILENO) == 0;
+  // Ranks are outside the terminal's job control, so nothing would keep them from reading it.
+  submit.input_passable = !os::in_background(STDIN_FILENO);
+  const os::TerminalModes modes(STDIN_FILENO);
   submit.hold = launched_by_debugger();
   submit.wants_usage = launch.report || trace;
   const auto outcome = see_through(pool.link(), signals, submit);
-  if (!outcome) throw pool.loss(outcome.failure());
   pool.close();
+  if (!outcome || outcome->status != 0) modes.restore();
+  if (!outcome) throw pool.loss(outcome.failure());
 
   if (!outcome->output_stalled || os::has_room(STDERR_FILENO)) {
     complain(outcome->report);
@@ -104,7 +108,7 @@ int run_command(Arguments arguments) {
     throw Error("cannot write " + launch.trace_file + ": " + std::generic_category().message(errno),
                 outcome->status == 0 ? status::internal : outcome->status);
   }
-  return outcome->status;
+  return signals.conclude(outcome->status);
 }
 
 }  // namespace muster::cli

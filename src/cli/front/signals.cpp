@@ -2,9 +2,18 @@
 
 #include <csignal>
 
+#include "base/error.hpp"
 #include "os/self.hpp"
 
 namespace muster::cli {
+namespace {
+
+void suffer(int signal) {
+  const os::SignalMask unblocked(SIG_UNBLOCK, {signal});
+  (void)std::raise(signal);
+}
+
+}  // namespace
 
 SignalRelay::SignalRelay() : signals_{SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP} {
   struct sigaction hangup{};
@@ -16,16 +25,19 @@ SignalRelay::SignalRelay() : signals_{SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2
   for (const int signal : signals_) (void)std::signal(signal, SIG_DFL);
 }
 
-Handle SignalRelay::relay(os::Loop& loop, const std::function<void(int)>& pass_on) const {
-  return loop.on_signals(signals_, [pass_on](int signal) {
+Handle SignalRelay::relay(os::Loop& loop, const std::function<void(int)>& pass_on) {
+  return loop.on_signals_from(signals_, [this, pass_on](int signal, bool kernel) {
+    if (signal == SIGINT && kernel) typed_interrupt_ = true;
     pass_on(signal);
     if (signal != SIGTSTP) return;
-    {
-      const os::SignalMask unblocked(SIG_UNBLOCK, {SIGTSTP});
-      (void)std::raise(SIGTSTP);
-    }
+    suffer(SIGTSTP);
     pass_on(SIGCONT);
   });
+}
+
+int SignalRelay::conclude(int status) const {
+  if (typed_interrupt_ && status == status::signal_base + SIGINT) suffer(SIGINT);
+  return status;
 }
 
 }  // namespace muster::cli

@@ -13,8 +13,8 @@ constexpr std::chrono::milliseconds unfinished_patience{100};
 LineGatherer::LineGatherer(Messenger& messenger, const wire::Launch& launch)
     : messenger_(messenger),
       job_(launch.job),
-      shows_unfinished_(launch.spec.output.label.empty() && !launch.spec.output.json &&
-                        !launch.spec.output.dedup),
+      shows_unfinished_(!launch.spec.output.json && !launch.spec.output.dedup),
+      labels_would_repeat_(!launch.spec.output.label.empty() && launch.plan.size() > 1),
       announces_ends_(!launch.spec.output.stdout_file.empty() ||
                       !launch.spec.output.stderr_file.empty()),
       credit_(launch.window) {}
@@ -31,6 +31,8 @@ void LineGatherer::take(Rank rank, wire::Stream stream, std::string_view bytes) 
 
   Unfinished& line = unfinished_[source];
   line.bytes += bytes.substr(whole);
+  if (labels_would_repeat_ && bytes.find('\r', whole) != std::string_view::npos)
+    line.redrawn = true;
   if (line.bytes.size() > limits::line) {
     send_unfinished(source, line);
   } else if (!line.overdue) {
@@ -53,7 +55,8 @@ void LineGatherer::add_credit(std::uint64_t bytes) {
 }
 
 void LineGatherer::watch(Source source, Unfinished& line) {
-  if (!shows_unfinished_) return;
+  // A progress bar starts its line again and again anyway.
+  if (!shows_unfinished_ || (labels_would_repeat_ && !line.redrawn)) return;
   line.overdue = messenger_.scheduler().after(unfinished_patience, [this, source, &line] {
     // Without credit, the rest of the line may well be waiting in the pipe.
     if (has_credit()) send_unfinished(source, line);

@@ -231,7 +231,7 @@ void Family::time_out() {
       Name::head(), wire::SampleStacks{root_->launch().job, 2s},
       lifetime_.guard([this, stop](const Result<wire::SampleStacks::Reply>& sample) {
         if (sample && !sample->stacks.empty()) {
-          verdict_.declare(status::timeout, "the ranks were here:\n" + draw_stacks(sample->stacks));
+          verdict_.add_detail("The ranks were here:\n" + draw_stacks(sample->stacks));
         }
         stop();
       }));

@@ -25,9 +25,10 @@ Job::Job(Office& office, Family& family, wire::Launch launch, std::uint32_t ordi
       launch_(std::move(launch)),
       ordinal_(ordinal),
       born_(office.messenger.scheduler().now()),
-      taps_(office.messenger, [this](Rank rank, wire::Stream stream, Bytes bytes, Receipt receipt) {
-        print(rank, stream, std::move(bytes), std::move(receipt));
-      }) {
+      taps_(office.messenger, launch_.job,
+            [this](Rank rank, wire::Stream stream, Bytes bytes, Receipt receipt) {
+              print(rank, stream, std::move(bytes), std::move(receipt));
+            }) {
   office_.jobs[launch_.job] = this;
 }
 

@@ -77,7 +77,7 @@ std::string Verdict::report() const {
     if (out.back() != '\n') out += '\n';
   }
   if (left_out_ > 0) out += fmt::format("muster: {} more ranks failed in other ways\n", left_out_);
-  return out;
+  return out + details_;
 }
 
 }  // namespace muster::core

@@ -31,6 +31,8 @@ class Verdict {
   bool join(const Complaint& complaint);
   // A failure that is no rank's. The text, if any, is a line of the report.
   void declare(int status, std::string text);
+  // Whole lines, to end the report with.
+  void add_detail(const std::string& lines) { details_ += lines; }
   void overrule(int status) { status_ = status; }
 
   [[nodiscard]] std::optional<int> status() const { return status_; }
@@ -46,6 +48,7 @@ class Verdict {
   std::optional<int> status_;
   std::vector<Entry> entries_;
   std::size_t left_out_ = 0;
+  std::string details_;
 };
 
 }  // namespace muster::core

@@ -15,8 +15,11 @@ class Taps {
   // Gets back what an exclusive tool was sent, but left without taking.
   using Return = std::function<void(Rank, wire::Stream, Bytes, Receipt)>;
 
-  Taps(Messenger& messenger, Return give_back)
-      : messenger_(messenger), give_back_(std::move(give_back)) {}
+  // Subscriptions' numbers are unique in the pool, as a tool may follow several jobs.
+  Taps(Messenger& messenger, JobId job, Return give_back)
+      : messenger_(messenger),
+        give_back_(std::move(give_back)),
+        last_tap_(std::uint64_t{job} << 32) {}
 
   Result<wire::Subscribe::Reply> open(Name tool, wire::Subscribe wish);
   bool close(Name tool, std::uint64_t tap);
@@ -42,7 +45,7 @@ class Taps {
   Messenger& messenger_;
   Return give_back_;
   std::map<std::uint64_t, Tap> taps_;
-  std::uint64_t last_tap_ = 0;
+  std::uint64_t last_tap_;
   Receipt finishing_;
   Handle patience_;
   Lifetime lifetime_;

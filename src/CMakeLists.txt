@@ -34,3 +34,5 @@ add_executable(muster main.cpp)
 target_link_options(muster PRIVATE "LINKER:--export-dynamic-symbol=MPIR_*")
 target_link_libraries(muster PRIVATE muster_cli)
 target_link_options(muster PRIVATE -static-libstdc++ -static-libgcc)
+# For libpmix to call; see pmix/library.cpp.
+target_link_options(muster PRIVATE LINKER:--export-dynamic-symbol=listen)

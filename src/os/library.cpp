@@ -11,8 +11,10 @@ Library::Library(const std::string& name)
   if (handle_ == nullptr) throw Error(std::string("cannot load ") + ::dlerror());
 }
 
+void* Library::find(const char* name) const { return ::dlsym(handle_, name); }
+
 void* Library::symbol(const char* name) const {
-  void* const address = ::dlsym(handle_, name);
+  void* const address = find(name);
   if (address == nullptr) throw Error(name_ + " has no " + name);
   return address;
 }

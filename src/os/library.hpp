@@ -10,6 +10,7 @@ class Library {
  public:
   explicit Library(const std::string& name);  // Throws Error, as does a missing symbol.
   [[nodiscard]] void* symbol(const char* name) const;
+  [[nodiscard]] void* find(const char* name) const;  // Null if it is missing.
 
  private:
   std::string name_;

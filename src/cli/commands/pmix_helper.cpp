@@ -1,8 +1,10 @@
-#include "base/error.hpp"
 #include "cli/commands/commands.hpp"
+#include "pmix/helper.hpp"
 
 namespace muster::cli {
 
-int pmix_helper_command(Arguments /*arguments*/) { throw Error("not built yet"); }
+int pmix_helper_command(Arguments arguments) {
+  pmix::run_helper(pmix::HelperSetup::parse(arguments));
+}
 
 }  // namespace muster::cli

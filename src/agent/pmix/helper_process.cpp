@@ -1,0 +1,58 @@
+#include "agent/pmix/helper_process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "os/processes.hpp"
+#include "os/self.hpp"
+#include "tune/devices.hpp"
+
+namespace muster::agent {
+namespace {
+
+Environment helper_environment(pid_t client) {
+  Environment environment = os::current_environment();
+  std::erase_if(environment, [](const auto& entry) {
+    return entry.first.starts_with("PMIX_") && !entry.first.ends_with("_verbose");
+  });
+  for (const char* const name : {"LD_LIBRARY_PATH", "PMIX_PREFIX", "PMIX_INSTALL_PREFIX"}) {
+    if (auto value = os::process_variable(client, name)) environment[name] = std::move(*value);
+  }
+  // The only store that all releases share, and no probe for munge.
+  environment["PMIX_MCA_gds"] = "hash";
+  environment["PMIX_MCA_psec"] = "native";
+  // For the topology that libpmix shares with the ranks. hwloc's plug-ins are slow to load, and add
+  // only what they know of GPUs; its x86 backend and libxml2 add nothing.
+  if (tune::find_devices().gpu.empty()) environment.try_emplace("HWLOC_PLUGINS_PATH", "");
+  environment.try_emplace("HWLOC_COMPONENTS", "-x86");
+  environment.try_emplace("HWLOC_LIBXML", "0");
+  return environment;
+}
+
+}  // namespace
+
+HelperProcess::HelperProcess(const Context& context, Order order, std::function<void()> lost)
+    : name_(Name::helper(context.host(), order.number)),
+      folder_(fmt::format("{}/pmix-{}", context.folders.make(Folders::In::shared_memory),
+                          order.number)) {
+  auto [ours, theirs] = os::make_socket_pair();
+  const os::Fd null(os::check(::open("/dev/null", O_RDWR | O_CLOEXEC), "/dev/null"));
+  os::Command command{
+      .path = "/proc/self/exe",
+      .argv = pmix::HelperSetup{name_, order.host_name, folder_.path(), std::move(order.libraries)}
+                  .arguments(),
+      .shared_environment = os::share(helper_environment(order.client)),
+      .descriptors = {{null.get(), STDIN_FILENO},
+                      {null.get(), STDOUT_FILENO},
+                      {order.verbose ? STDERR_FILENO : null.get(), STDERR_FILENO},
+                      {theirs.get(), pmix::helper_socket}}};
+  command.argv.insert(command.argv.begin(), {"muster", "--as-pmix-helper"});
+  child_ = context.children.start(command);
+  channel_ = std::make_unique<link::Channel>(
+      context.loop, context.messenger.router(), link::socket_stream(std::move(ours)),
+      [lost = std::move(lost)](const std::string&) { lost(); });
+  context.messenger.router().attach_peer(*channel_, name_);
+}
+
+}  // namespace muster::agent

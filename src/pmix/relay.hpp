@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "base/ids.hpp"
+#include "os/loop.hpp"
+
+namespace muster::pmix {
+
+// Carries one client's bytes to libpmix and back. Left to libpmix, the client's small writes would
+// wait 40 ms for a delayed acknowledgement.
+class Relay {
+ public:
+  struct Events {
+    std::function<void(std::string_view)> sent;  // By the client, before libpmix has it.
+    std::function<void()> closed;                // May destroy the relay.
+  };
+
+  Relay(os::Loop& loop, os::Fd client, os::Fd library, std::string_view greeting, Events events);
+
+  // libpmix reads no more from this client, so it won't answer its end with its own.
+  void finalized() { finalized_ = true; }
+  // As if the client had gone. `closed` follows once libpmix is done with it, perhaps at once.
+  void hang_up();
+  // Calls back when the client is not behind with reading.
+  void when_caught_up(std::function<void()> task);
+
+ private:
+  struct Direction {
+    int from = -1;
+    int to = -1;
+    Bytes held;
+    Handle watch;
+  };
+
+  void await_input(Direction& way);
+  void read(Direction& way);
+  void write_held(Direction& way);
+  void close() const;
+
+  os::Loop& loop_;
+  os::Fd client_;
+  os::Fd library_;
+  Events events_;
+  Direction inward_;
+  Direction outward_;
+  std::vector<std::function<void()>> after_catching_up_;
+  bool finalized_ = false;
+};
+
+}  // namespace muster::pmix

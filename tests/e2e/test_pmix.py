@@ -1,0 +1,238 @@
+"""PMIx, as a plain client and Open MPI see it."""
+
+import json
+import os
+import re
+import signal
+import socket
+import struct
+
+import pytest
+
+from tests.e2e.harness import program, wait_until, with_mpis
+from tests.e2e.scripts import FOREVER, await_file, by_rank, sh
+from tests.kit.compiler import pkg_config
+from tests.kit.mpis import OPENMPI5, world_lines
+
+SHOW_PORT = "echo ${PMIX_SERVER_URI41##*:}"
+
+
+def with_libpmix(name, release):
+    """A program on Debian's libpmix 4, or on the libpmix 5 of Open MPI 5."""
+    if release == 4:
+        return program(name, flags=pkg_config("pmix"))
+    return program(name, OPENMPI5, ["-lpmix"])
+
+
+@pytest.fixture(params=[4, 5], ids=["libpmix4", "libpmix5"])
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def client(release):
+    return with_libpmix("pmix_client", release)
+
+
+@pytest.fixture
+def one_client():
+    return with_libpmix("pmix_client", 4)
+
+
+def helpers(muster):
+    found = muster.sandbox.processes().items()
+    return {pid: line for pid, line in found if "--as-pmix-helper" in line}
+
+
+@pytest.mark.parametrize("wrapper", [[], [*sh('"$@"; exit'), "sh"]], ids=["direct", "sh"])
+def test_a_plain_client_forms_one_world(muster, client, wrapper):
+    result = muster.ok("-n", 3, *wrapper, client, "exchange", "collected")
+    assert (result.lines, result.err) == (world_lines(3), "")
+
+
+@pytest.mark.parametrize("how", ["collected", "fetched", "unfenced"])
+def test_large_values_cross_hosts(muster, hosts, client, how):
+    result = muster.ok(*hosts(3, slots=2), client, "exchange", how, 300_000)
+    assert result.lines == world_lines(6)
+
+
+def test_ranks_learn_where_they_are(muster, hosts, client):
+    sections = ["-n", 1, client, "facts", ":", "-n", 3, client, "facts"]
+    facts = [json.loads(line) for line in muster.ok(*hosts(2, slots=2), *sections).lines]
+    keys = ("rank", "app", "app_size", "local_rank", "peers", "host")
+    assert [tuple(fact[key] for key in keys) for fact in facts] == [
+        (0, 0, 1, 0, "0,1", "node1"),
+        (1, 1, 3, 1, "0,1", "node1"),
+        (2, 1, 3, 0, "2,3", "node2"),
+        (3, 1, 3, 1, "2,3", "node2"),
+    ]
+    shared = {"size": 4, "last_host": "node2", "last_node": 1, "topology": 1, "folder": 1}
+    assert all(fact.items() >= shared.items() for fact in facts)
+
+
+def test_a_bound_rank_learns_its_locality(muster, client, cpus):
+    fact = json.loads(muster.ok("-n", 1, "--bind-to", "hwthread", client, "facts").out)
+    assert int(fact["cpus"]) in cpus
+    assert re.search(r"CR\d+:HT\d+", fact["locality"])
+
+
+@pytest.mark.parametrize("names", [("a.rack1", "a.rack2"), ("10.9.8.1", "10.9.8.2")])
+def test_hosts_whose_names_start_alike_stay_apart(muster, hosts, client, names):
+    result = muster.ok(*hosts()[:-1], ",".join(names), client, "facts")
+    facts = [json.loads(line) for line in result.lines]
+    assert [(fact["host"], fact["peers"]) for fact in facts] == [(names[0], "0"), (names[1], "1")]
+
+
+@pytest.mark.release_only
+def test_a_job_too_large_to_describe_at_once(muster, hosts, client):
+    result = muster.ok(*hosts(2, 550), "-n", 1, client, "facts", ":", "-n", 1099, "true")
+    assert json.loads(result.out).items() >= {"size": 1100, "last_node": 1}.items()
+
+
+def test_a_fence_of_some_needs_no_others(muster, hosts, client):
+    result = muster.ok(*hosts(3), "-n", 2, client, "pair", ":", "-n", 1, "true")
+    assert result.lines == ["met", "met"]
+
+
+def test_a_fence_of_all_names_the_rank_that_never_joined(muster, hosts, client):
+    result = muster.run(*hosts(2), "-n", 1, client, "exchange", "fetched", ":", "-n", 1, "true")
+    assert result.status == 125
+    assert re.search("rank 1 .*node2.*without joining", result.err)
+
+
+@pytest.mark.parametrize("joins", [True, False])
+def test_asking_a_rank_that_has_put_nothing_ends_with_it(muster, hosts, client, joins):
+    last = [client, "nothing"] if joins else ["true"]
+    result = muster.ok(*hosts(2), "-n", 1, client, "ask-the-last", ":", "-n", 1, *last)
+    assert result.out == "not found\n"
+
+
+def test_names_keep_their_types_and_rules(muster, hosts, client):
+    assert muster.ok(*hosts(2), client, "names").lines == ["done", "done"]
+
+
+def test_members_of_a_group_share_a_new_context_id(muster, hosts, client):
+    lines = muster.ok(*hosts(2, slots=2), client, "groups").lines
+    assert lines == [lines[0]] * 4
+    assert len(set(lines[0].split())) == 2
+
+
+def test_an_abort_shows_its_message(muster, client):
+    result = muster.run("-n", 1, client, "abort")
+    assert result.status == 9
+    assert "out of luck" in result.err
+
+
+def test_a_rank_may_run_one_program_after_another(muster, client):
+    result = muster.ok("-n", 2, *sh(f"{client} exchange fetched && {client} exchange fetched"))
+    assert result.lines == sorted(world_lines(2) * 2)
+
+
+@with_mpis("openmpi")
+def test_open_mpi_fetches_on_demand(muster, hosts, mpi):
+    options = ["--mca", "pmix_base_async_modex", 1, "--mca", "pmix_base_collect_data", 0]
+    assert muster.ok(*hosts(2, slots=2), *options, program("world", mpi)).lines == world_lines(4)
+
+
+@with_mpis("openmpi")
+def test_a_help_message_shows_once(muster, hosts, mpi):
+    options = ["--mca", "btl_tcp_if_exclude", "lo,10.0.0.0/99"]
+    result = muster.ok(*hosts(2, slots=2), *options, program("world", mpi))
+    assert result.err.count("10.0.0.0/99") == 1, result
+
+
+def test_the_helper_starts_only_for_a_client_and_loads_its_library(muster, client, release):
+    script = f"echo ready; {await_file('go')}; {client} run 'echo joined; {await_file('end')}'"
+    job = muster.start("-n", 1, *sh(script))
+    job.expect("ready")
+    assert not helpers(muster)
+    muster.write("go", "")
+    job.expect("joined")
+    (pid,) = helpers(muster)
+    with open(f"/proc/{pid}/maps") as maps:
+        assert (f"{OPENMPI5.prefix}/lib/libpmix" in maps.read()) == (release == 5)
+    # Its only sockets are Unix ones: there is no way round the front door.
+    sockets = {os.readlink(entry) for entry in os.scandir(f"/proc/{pid}/fd")}
+    with open("/proc/net/tcp") as table:
+        listening = {f"socket:[{row[9]}]" for row in map(str.split, table) if row[3] == "0A"}
+    assert not sockets & listening
+    muster.write("end", "")
+    assert job.finish().status == 0
+
+
+def test_losing_the_helper_fails_the_job(muster, one_client):
+    job = muster.start("-n", 2, one_client, "run", f"echo joined; {FOREVER}")
+    job.expect("joined", 2)
+    os.kill(*helpers(muster), signal.SIGKILL)
+    result = job.finish()
+    assert result.status == 125
+    assert "lost the PMIx server" in result.err
+
+
+def test_jobs_of_a_pool_share_a_helper_and_survive_each_other(pool, client):
+    first = pool.start("-n", 1, client, "run", f"echo joined; {await_file('end')}")
+    first.expect("joined")
+    before = helpers(pool.muster)
+    assert pool.run("-n", 1, client, "abort").status == 9
+    assert pool.run("-n", 1, client, "run", "kill -9 $PPID").status == 137
+    assert pool.ok("-n", 1, client, "exchange", "collected").lines == world_lines(1)
+    assert helpers(pool.muster).items() >= before.items()
+    pool.muster.write("end", "")
+    assert first.finish().status == 0
+
+
+def test_silent_and_babbling_strangers_harm_nobody(muster, one_client):
+    script = f"{SHOW_PORT}; {await_file('go')}; exec {one_client} exchange collected"
+    job = muster.start("-n", 2, *sh(script))
+    door = ("127.0.0.1", int(job.read_line()))
+    with (
+        socket.create_connection(door, 20),
+        socket.create_connection(door, 20) as halting,
+        socket.create_connection(door, 20) as babbling,
+    ):
+        halting.sendall(struct.pack("iIII", -1, 0, 100, 0) + b"native")
+        babbling.sendall(b"GET / HTTP/1.0\r\n")
+        assert babbling.recv(1) == b""
+        muster.write("go", "")
+        result = job.finish()
+    assert (result.status, result.lines[2:]) == (0, world_lines(2))
+
+
+@pytest.mark.parametrize(
+    ("sent", "cause"), [("%016d", "oversized"), (r"%08d\4\0\0\0\0\0\0\0abcd", "malformed")]
+)
+def test_a_rank_that_sends_nonsense_fails_the_job(muster, sent, cause):
+    script = f"exec 7<>/dev/tcp/127.0.0.1/$({SHOW_PORT}); printf '{sent}' 0 >&7; {FOREVER}"
+    result = muster.run("-n", 1, "bash", "-c", script)
+    assert result.status == 125
+    assert re.search(f"rank 0 .*{cause} PMIx greeting", result.err)
+
+
+def test_another_user_cannot_take_a_ranks_place(muster, second_user, one_client):
+    job = muster.start(*by_rank(f"env | grep ^PMIX_ | xargs; {await_file('end')}"))
+    variables = dict(word.split("=", 1) for word in job.read_line().split())
+    result = second_user.run(second_user.take(one_client), "facts", env=variables)
+    assert (result.status, result.out) == (1, "")
+    assert not helpers(muster)
+    muster.write("end", "")
+    assert job.finish().status == 0
+
+
+@pytest.mark.parametrize("remote", [False, True], ids=["here", "two hosts"])
+def test_a_tool_lists_the_ranks_and_copies_their_output(muster, hosts, release, remote):
+    script = f"echo $MUSTER_RANK $$; {await_file('go')}; echo hello; {await_file('end')}"
+    job = muster.start(*(hosts(2) if remote else []), "-n", 2, *sh(script))
+    pids = dict(line.split() for line in job.read_lines(2))
+    wait_until(lambda: list(muster.sandbox.tmpdir.glob(f"*/pmix.*.tool.{job.pid}")), "the file")
+    tool = muster.sandbox.start([with_libpmix("pmix_tool", release), job.pid, len("hello\n") * 2])
+    rows = [line.split() for line in tool.read_lines(2)]
+    assert {row[1]: row[5] for row in rows} == pids
+    assert not remote or [row[3] for row in rows] == ["node1", "node2"]
+    tool.expect("pulling")
+    muster.write("go", "")
+    copied = tool.finish()
+    assert (copied.status, copied.lines[:2]) == (0, ["0 said hello", "1 said hello"]), copied
+    wait_until(lambda: not helpers(muster), "the tool's helper to end")
+    muster.write("end", "")
+    result = job.finish()
+    assert (result.status, result.out.count("hello")) == (0, 2)

@@ -32,13 +32,20 @@ class Agent::Parts {
   LocalMachine& machine() { return machine_; }
 
   void run(std::function<void(int)> terminated) {
-    if (!terminated) terminated = [this](int) { quit(); };
+    if (!terminated) terminated = [this](int signal) { take_leave(signal); };
     const Handle signals =
         context_.loop.on_signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT}, std::move(terminated));
     context_.loop.run();
   }
 
  private:
+  // A scheduler that ends an allocation signals agents too, and ranks must still get their grace.
+  void take_leave(int signal) {
+    if (std::exchange(leaving_, true)) return;
+    crews_.give_notice("had to end: the agent there got signal " + std::to_string(signal),
+                       [this] { quit(); });
+  }
+
   void quit() {
     if (std::exchange(quitting_, true)) return;
     context_.loop.post([this] { crews_.abandon_all([this] { close_features(); }); });
@@ -64,6 +71,7 @@ class Agent::Parts {
   LocalMachine machine_;
   core::Crews crews_;
   Inspector inspector_;
+  bool leaving_ = false;
   bool quitting_ = false;
   std::size_t unclosed_ = 0;
 };

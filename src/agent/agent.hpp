@@ -21,7 +21,8 @@ class Agent {
 
   [[nodiscard]] const Context& context() const;
   LocalMachine& machine();
-  // Serves until Context::quit. INT, TERM, HUP and QUIT go to `terminated`, or else quit.
+  // Serves until Context::quit. INT, TERM, HUP and QUIT go to `terminated`; without it, they
+  // have this host's jobs ended, and then quit.
   void run(std::function<void(int signal)> terminated = nullptr);
 
  private:

@@ -13,6 +13,7 @@ MUSTER_CODEC(ClientInput);
 MUSTER_CODEC(ClientSignal);
 MUSTER_CODEC(PoolStatus);
 MUSTER_CODEC(AskStatus);
+MUSTER_CODEC(CheckFit);
 MUSTER_CODEC(StopPool);
 
 }  // namespace muster::wire

@@ -109,6 +109,15 @@ struct AskStatus {
   void serialize(auto& /*archive*/) {}
 };
 
+// Fails if such a job could never run in this pool. Ask once no host is still starting.
+struct CheckFit {
+  static constexpr Tag tag = tags::client + 9;
+  using Reply = Done;
+  std::vector<plan::App> apps;
+  plan::Policy policy;
+  void serialize(auto& archive) { archive(apps, policy); }
+};
+
 // Ends every job, and then the pool; the link closes when the head is gone.
 struct StopPool {
   static constexpr Tag tag = tags::client + 8;

@@ -87,7 +87,19 @@ def test_x_in_the_first_section_holds_for_all_unless_overridden(muster):
 
 def test_the_working_directory_is_the_callers_or_wdir(muster):
     (muster.cwd / "a b").mkdir()
-    result = muster.ok("-n", 1, "pwd", ":", "-n", 1, "-wdir", "a b", "printenv", "PWD")
+    result = muster.ok(
+        "-n",
+        1,
+        "pwd",
+        ":",
+        "-n",
+        1,
+        "-wdir",
+        "a b",
+        "printenv",
+        "PWD",
+        env={"PWD": str(muster.cwd)},
+    )
     assert result.lines == [str(muster.cwd), f"{muster.cwd}/a b"]
     assert muster.ok("-wdir", "a b", "-n", 1, "pwd").out == f"{muster.cwd}/a b\n"
 

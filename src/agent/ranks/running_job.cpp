@@ -55,9 +55,6 @@ void RunningJob::step(std::function<void()> task) {
     try {
       if (starting_) task();
     } catch (const Error& error) {
-      if (culprits_.empty()) {
-        for (const Rank rank : std::span(job_.ranks).subspan(next_)) culprits_.insert(rank);
-      }
       crew_.fault(culprits_, error.status(), std::string("could not start: ") + error.what());
       starting_ = false;
     }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/options/launch.hpp"
+#include "wire/client.hpp"
 
 namespace muster::cli {
 
@@ -17,7 +19,8 @@ struct BatchJob {
 
 struct Batch {
   std::vector<BatchJob> jobs;
-  plan::Detail detail = plan::Detail::cpus;  // What must be known of the hosts to place them.
+  std::map<std::size_t, wire::CheckFit> shapes;  // Each way of placing, by its first line.
+  plan::Detail detail = plan::Detail::cpus;      // What must be known of the hosts to place them.
 };
 
 // Checks every line. Throws UsageError, with "name:line: " in front.

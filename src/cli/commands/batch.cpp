@@ -99,6 +99,9 @@ int batch_command(Arguments arguments) {
     if (!options->resume || !log->history().has_succeeded(job)) jobs.push_back(&job);
   }
   const std::size_t slots = await_slots(pool, signals, options->pool.empty());
+  for (const auto& [line, shape] : batch.shapes) {
+    pool.link().ask(options->file + ":" + std::to_string(line), shape);
+  }
   if (log) log->begin(options->file, batch.jobs.size(), options->resume);
 
   const Duration began = pool.loop().now();

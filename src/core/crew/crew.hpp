@@ -48,7 +48,7 @@ class Crew {
   void started(std::size_t local, std::int32_t pid);
   void ended(std::size_t local, wire::RankEnd end);  // Only code, signal and usage are read.
   void input_taken(std::uint64_t total, bool closed);
-  void fault(IdSet ranks, int status, std::string cause);
+  void fault(IdSet ranks, int status, std::string cause);  // No ranks: all that are here.
   void done();  // No process is left, and all output has been taken.
 
   // The agent is leaving. The head is to blame that, and not the ranks that it kills.

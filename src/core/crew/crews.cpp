@@ -55,15 +55,13 @@ Crews::Crews(Messenger& messenger, Fences& fences, Machine& machine)
 }
 
 void Crews::launch(wire::Launch launch) {
-  if (all_gone_) return;
+  if (all_gone_ || idle_) return;  // The head learns of that when this host is lost.
   Entry& entry = jobs_[launch.job];
   entry.crew = std::make_unique<Crew>(messenger_, launch);
   try {
     entry.ranks = machine_.start(std::move(launch), *entry.crew);
   } catch (const Error& error) {
-    IdSet ranks;
-    for (const Rank rank : entry.crew->ranks()) ranks.insert(rank);
-    entry.crew->fault(ranks, error.status(), std::string("could not start: ") + error.what());
+    entry.crew->fault({}, error.status(), std::string("could not start: ") + error.what());
     entry.crew->done();
   }
 }
@@ -81,8 +79,14 @@ void Crews::retire(JobId job, bool clean) {
 void Crews::remove(JobId job) {
   jobs_.erase(job);
   fences_.forget(job);
-  if (!all_gone_) return messenger_.send(Name::head(), wire::HostRetired{job});
-  if (jobs_.empty()) all_gone_();
+  if (!all_gone_) messenger_.send(Name::head(), wire::HostRetired{job});
+  if (jobs_.empty() && (all_gone_ || idle_)) (all_gone_ ? all_gone_ : idle_)();
+}
+
+void Crews::give_notice(const std::string& cause, std::function<void()> idle) {
+  idle_ = std::move(idle);
+  for (auto& [job, entry] : jobs_) entry.crew->fault({}, status::internal, cause);
+  if (jobs_.empty()) idle_();
 }
 
 void Crews::abandon_all(std::function<void()> gone) {

@@ -15,6 +15,8 @@ class Crews {
  public:
   Crews(Messenger& messenger, Fences& fences, Machine& machine);
 
+  // Has the head end every job that is here, with its grace, and calls back once none is.
+  void give_notice(const std::string& cause, std::function<void()> idle);
   // Kills every job without waiting for the head, and calls back when nothing of them is left.
   void abandon_all(std::function<void()> gone);
 
@@ -34,6 +36,7 @@ class Crews {
   Fences& fences_;
   Machine& machine_;
   std::map<JobId, Entry> jobs_;
+  std::function<void()> idle_;
   std::function<void()> all_gone_;
   std::vector<Handle> handlers_;
 };

@@ -126,17 +126,16 @@ void Family::signal(int signal) {
 }
 
 void Family::refuse(int status, const std::string& why) {
-  if (ending_ == Ending::by_muster) return;
   final_ = true;
+  watch_for_stall();
+  if (ending_ == Ending::by_muster) return;
   verdict_.declare(status, why);
   end();
 }
 
 void Family::kill(const std::string& why) {
   refuse(status::internal, why);
-  final_ = true;
   signal_all(SIGKILL, true);
-  watch_for_stall();
 }
 
 bool Family::rank_ended(Job& job, const wire::RankEnd& end) {

@@ -48,6 +48,15 @@ void Head::serve_clients() {
   for_ticket<wire::ClientInput>([](Family& family, wire::ClientInput& message) {
     family.input().from_client(std::move(message.bytes));
   });
+  handlers_.push_back(messenger_.serve<wire::CheckFit>([this](wire::CheckFit job, auto responder) {
+    try {
+      roster_.unify_names(job.apps);
+      if (roster_.settled()) plan::fit(job.apps, job.policy, roster_.up());
+      responder.reply({});
+    } catch (const Error& error) {
+      responder.fail({Failure::Kind::invalid, error.what()});
+    }
+  }));
   handlers_.push_back(messenger_.serve<wire::AskStatus>([this](wire::AskStatus, auto responder) {
     show_progress(responder.asker());
     when_settled([this, responder] {

@@ -18,7 +18,7 @@ bool overlap(const wire::Subscribe& one, const wire::Subscribe& other) {
 Result<wire::Subscribe::Reply> Taps::open(Name tool, wire::Subscribe wish) {
   for (const auto& [number, tap] : taps_) {
     if (wish.exclusive && tap.wish.exclusive && overlap(wish, tap.wish)) {
-      return Failure{Failure::Kind::exists, "another tool has that output to itself"};
+      return Failure{Failure::Kind::exists, "another tool has attached to that output exclusively"};
     }
   }
   taps_[++last_tap_] = {tool, std::move(wish)};

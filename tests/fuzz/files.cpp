@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/text_file.hpp"
+#include "cli/batch/batch_file.hpp"
 #include "cli/options/launch.hpp"
 #include "fuzz/parsers.hpp"
 #include "plan/place.hpp"
@@ -24,6 +25,10 @@ const std::string& folder_with(std::string_view content) {
                                           fmt::format("muster-fuzz-{}", ::getpid()));
   os::write_private_file(folder.path() + "/f", content);
   return folder.path();
+}
+
+void stay_in_folder(std::string_view input) {
+  if (input.find('/') != std::string_view::npos) throw UsageError("it may name another folder");
 }
 
 std::shared_ptr<const plan::Topology> two_packages() {
@@ -62,7 +67,7 @@ void place_if_small(const cli::Launch& launch) {
 
 // The first line is `[NAME=VALUE...] ARGUMENTS`; the rest is the file "f".
 void options(std::string_view input) {
-  if (input.find('/') != std::string_view::npos) throw UsageError("stay in the folder");
+  stay_in_folder(input);
   const auto [line, rest] = plan::cut(input, '\n');
   if (line.find('\0') != std::string_view::npos) throw UsageError("no argument holds a NUL");
   cli::Surroundings surroundings{.directory = folder_with(rest)};
@@ -80,6 +85,18 @@ void options(std::string_view input) {
     require(!app.argv.empty() && app.count != 0U, "a section has a program and ranks");
   }
   place_if_small(launch);
+}
+
+void batch_file(std::string_view input) {
+  stay_in_folder(input);
+  const cli::Surroundings surroundings{.directory = folder_with("a:2\n"), .in_batch = true};
+  for (const cli::BatchJob& job : cli::parse_batch(input, "jobs", surroundings).jobs) {
+    try {
+      (void)cli::parse_batch_job(split_words(job.command), surroundings);
+    } catch (const Error&) {
+      require(false, "a line that passed the check is still good when its turn comes");
+    }
+  }
 }
 
 void program_file(std::string_view input) {

@@ -11,10 +11,13 @@ namespace muster::fuzz {
 
 bool parse(std::string_view parser, std::string_view input) {
   static const std::map<std::string_view, void (*)(std::string_view)> parsers{
-      {"pmi1", pmi1},           {"pmi2", pmi2},         {"frames", frames},
-      {"messages", messages},   {"words", words},       {"contact", contact},
-      {"host_list", host_list}, {"rank_set", rank_set}, {"hostfile", hostfile},
-      {"rankfile", rankfile},   {"options", options},   {"program_file", program_file},
+      {"pmi1", pmi1},           {"pmi2", pmi2},
+      {"frames", frames},       {"messages", messages},
+      {"words", words},         {"contact", contact},
+      {"host_list", host_list}, {"rank_set", rank_set},
+      {"hostfile", hostfile},   {"rankfile", rankfile},
+      {"options", options},     {"batch_file", batch_file},
+      {"batch_log", batch_log}, {"program_file", program_file},
   };
   require(parsers.contains(parser), "there is a parser of that name");
   try {

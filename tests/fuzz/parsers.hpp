@@ -16,8 +16,10 @@ void hostfile(std::string_view input);
 void rankfile(std::string_view input);
 void rank_set(std::string_view input);
 void words(std::string_view input);
+void batch_log(std::string_view input);
 void contact(std::string_view input);
 
+void batch_file(std::string_view input);
 void options(std::string_view input);
 void program_file(std::string_view input);
 

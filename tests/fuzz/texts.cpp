@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "base/id_set.hpp"
 #include "base/text_file.hpp"
+#include "cli/batch/batch_log.hpp"
 #include "fuzz/parsers.hpp"
 #include "link/contact.hpp"
 #include "plan/host_files.hpp"
@@ -45,6 +46,13 @@ void words(std::string_view input) {
     const std::vector<std::string> split = split_words(line);
     require(split_words(quote_words(split)) == split, "quoted words split into the same words");
   });
+}
+
+void batch_log(std::string_view input) {
+  const cli::BatchHistory history = cli::parse_batch_log(input, "log");
+  require(history.whole_bytes <= input.size(), "the whole records are within the log");
+  const auto mended = cli::parse_batch_log(input.substr(0, history.whole_bytes), "log");
+  require(mended.succeeded == history.succeeded, "a torn record counts for nothing");
 }
 
 void contact(std::string_view input) {

@@ -4,6 +4,7 @@ status, lost output and leftovers. $MUSTER_BINARY replaces the release build."""
 import argparse
 import collections
 import os
+import re
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -36,7 +37,7 @@ def run_shift(options: argparse.Namespace, first: int) -> Tally:
         for each in SCENARIOS
         if (each.in_pools or not venue.pooled)
         and (os.geteuid() == 0 or not each.needs_root)
-        and options.only in each.play.__name__
+        and re.search(options.only, each.play.__name__)
     ]
     tally = Tally()
     where = f"{kind}, from job {first}"
@@ -63,7 +64,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--workers", type=int, default=2 * len(os.sched_getaffinity(0)))
     parser.add_argument("--venues", nargs="+", choices=KINDS, default=KINDS)
-    parser.add_argument("--only", default="", metavar="TEXT", help="only scenarios named so")
+    parser.add_argument("--only", default="", metavar="REGEX", help="only scenarios named so")
     options = parser.parse_args()
     if os.geteuid() != 0:
         print("Not root: full folders, process limits and /dev/shm go untested.")

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -54,8 +55,11 @@ void fill_closed_streams() {
 int main(int argc, char** argv) {
   try {
     fill_closed_streams();
-    // libevent would print its complaints; a null result says enough.
-    event_set_log_callback([](int, const char*) {});
+    // A null result says enough, but some faults libevent answers only by exiting.
+    event_set_log_callback([](int severity, const char* text) {
+      if (severity == EVENT_LOG_ERR) complain(std::string("muster: event loop: ") + text + "\n");
+    });
+    event_set_fatal_callback([](int) { std::_Exit(muster::status::internal); });
     const std::vector<std::string> words(argv, argv + argc);
     return dispatch(words.at(0), Arguments(words).subspan(1));
   } catch (const std::exception& error) {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from bench.contests import Launcher, against_own_launcher, contest, missing_mpis, world
 from bench.driver import Bench, Trial
@@ -20,9 +21,9 @@ PING_PONG_NOISE = 1.1
 
 def rows(bench: Bench) -> Iterator[Row]:
     yield from missing_mpis("Hello and ping-pong")
-    settings = start_up_settings(bench)
     for mpi in bench.mpis:
         hello = bench.program("world.c", mpi)
+        settings = start_up_settings(bench, hello)
         work = f"{mpi.title} hello, 2 ranks"
         yield against_own_launcher(bench, work, mpi, 2, [hello], faster(WITH_DEFAULTS[mpi.name]))
         yield bench.compare(
@@ -46,8 +47,8 @@ def ping_pong(bench: Bench, mpi: Mpi, size: int, trips: int, launcher: Launcher)
     return bench.reported([*launcher, "-n", 2, bench.program("ping_pong.c", mpi), size, trips])
 
 
-def start_up_settings(bench: Bench) -> dict[str, str]:
-    """The variables that a rank has only without --no-tune, with copies of the files they name."""
+def start_up_settings(bench: Bench, program: Path) -> dict[str, str]:
+    """The variables that it gets only without --no-tune, with copies of the files they name."""
     script = """
         for name in $(compgen -e); do
           value=${!name}
@@ -56,7 +57,7 @@ def start_up_settings(bench: Bench) -> dict[str, str]:
         done"""
 
     def environment(*options: str) -> dict[str, str]:
-        result = bench.run([bench.muster, *options, "-n", 1, "bash", "-c", script])
+        result = bench.run([bench.muster, *options, "-n", 1, "bash", "-c", script, program])
         return dict(line.split("=", 1) for line in result.lines)
 
     plain = environment("--no-tune")

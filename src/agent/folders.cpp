@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/text.hpp"
 #include "os/files.hpp"
+#include "tune/paths.hpp"
 
 namespace muster::agent {
 namespace {
@@ -14,6 +16,16 @@ namespace {
 std::string writable_or(const char* folder, const std::string& otherwise) {
   const bool usable = folder != nullptr && ::access(folder, W_OK | X_OK) == 0;
   return usable ? std::filesystem::absolute(folder).string() : otherwise;
+}
+
+// A job's list of patterns is a file, so that the guard can read it too.
+constexpr const char* outside_list = "/outside";
+
+void remove_listed(const std::string& list) {
+  const std::string patterns = os::try_read_file(list).value_or("");
+  for (const std::string_view pattern : split(patterns, '\n')) {
+    for (const std::string& path : tune::matching("", pattern)) ::unlink(path.c_str());
+  }
 }
 
 }  // namespace
@@ -26,6 +38,9 @@ Folders::Folders(const std::string& pool_token, HostId host) {
 }
 
 Folders::~Folders() {
+  for (const std::string& list : tune::matching(shared_memory_, std::string("/*") + outside_list)) {
+    remove_listed(list);
+  }
   os::remove_tree(temporary_);
   os::remove_tree(shared_memory_);
 }
@@ -48,8 +63,14 @@ std::string Folders::make(In in, JobId job) {
   return path(in, job);
 }
 
+void Folders::remove_with(JobId job, const std::string& pattern) {
+  const std::string list = make(In::shared_memory, job) + outside_list;
+  os::write_private_file(list, os::try_read_file(list).value_or("") + pattern + '\n');
+}
+
 void Folders::remove(JobId job) {
   if (!used_) return;
+  remove_listed(path(In::shared_memory, job) + outside_list);
   os::remove_tree(path(In::temporary, job));
   os::remove_tree(path(In::shared_memory, job));
 }

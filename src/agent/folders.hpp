@@ -24,6 +24,8 @@ class Folders {
   // These make it as well, if need be, or throw Error.
   const std::string& make(In in);
   std::string make(In in, JobId job);
+  // Files elsewhere that match this shell pattern go when the job's folders do. Throws Error.
+  void remove_with(JobId job, const std::string& pattern);
   void remove(JobId job);
 
  private:

@@ -20,6 +20,8 @@ class Surroundings {
   virtual ~Surroundings() = default;
   virtual void send(std::size_t local, Bytes bytes) = 0;
   // The rest throw Error.
+  // Ranks make files of this shell pattern, and leave them if they are killed.
+  virtual void remove_later(const std::string& pattern) = 0;
   virtual std::string topology_file() = 0;
   virtual std::string job_directory() = 0;
   virtual std::string read_file(const std::string& path) = 0;
@@ -65,6 +67,11 @@ class Server {
   void barrier(Rank rank, const Call& call);
   void ring(Rank rank, const Call& call);
 
+  // In server_mpich.cpp: what its requests give away.
+  void notice_get(const std::string& key);
+  void notice_put(const std::string& value);
+  void remove_later(const std::string& pattern);
+
   // In server_dynamic.cpp: names and spawn.
   void publish(Rank rank, const Call& call);
   void lookup(Rank rank, const Call& call);
@@ -82,6 +89,7 @@ class Server {
   std::multimap<std::string, Call> awaiting_node_keys_;
   std::map<Rank, SpawnOrder> unfinished_spawns_;
   std::size_t ended_ = 0;
+  bool seen_mpich_ = false;
   IdSet watchers_;  // Local ranks that are told of failures.
   Lifetime lifetime_;
 };

@@ -78,6 +78,7 @@ void Server::put(Rank /*rank*/, const Call& call) {
     return call.refuse("value is empty or has spaces");
   }
   store_.put(key, value);
+  notice_put(value);
   call.reply();
 }
 
@@ -86,6 +87,7 @@ void Server::get(Rank /*rank*/, const Call& call) {
   const std::string& key = bounded(request, "key", longest_key);
   const std::string* const job = request.find(call.version() == Version::one ? "kvsname" : "jobid");
   const bool foreign = job != nullptr && !job->empty() && *job != job_name(launch_.job);
+  notice_get(key);
   give(call, foreign ? std::nullopt : value_of(key));
 }
 

@@ -22,6 +22,7 @@ class McaParameters {
   [[nodiscard]] std::optional<std::set<std::string>> excluding(
       const std::string& framework, const std::set<std::string>& components) const;
   [[nodiscard]] bool rules_out(const std::string& framework, const std::string& component) const;
+  [[nodiscard]] bool sets(const std::string& name) const { return values_.contains(name); }
   // A list of components includes it, or one of its own parameters is set.
   [[nodiscard]] bool asks_for(const std::string& component) const;
 

@@ -172,6 +172,23 @@ std::vector<Decision> decide(const Invocation& invocation, const Survey& survey,
   return decider.take();
 }
 
+void yield_folders(const Survey& survey, const std::string& ours, Environment& environment) {
+  constexpr std::string_view prefix = "OMPI_MCA_";
+  Environment given;
+  std::erase_if(environment, [&](const auto& entry) {
+    return entry.first.starts_with(prefix) && entry.second.starts_with(ours) &&
+           given.insert(entry).second;
+  });
+  for (const MpiLibrary& library : survey.libraries) {
+    if (library.family != MpiLibrary::Family::open_mpi) continue;
+    for (const McaParameters& mca : McaParameters::of(library.path, environment)) {
+      std::erase_if(given,
+                    [&](const auto& entry) { return mca.sets(entry.first.substr(prefix.size())); });
+    }
+  }
+  environment.merge(given);
+}
+
 void apply(const std::vector<Decision>& decisions, Environment& environment) {
   std::vector<std::string> record;
   for (const auto& [name, value, why] : decisions) {

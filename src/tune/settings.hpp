@@ -21,6 +21,9 @@ std::vector<Decision> decide(const Invocation& invocation, const Survey& survey,
                              const Devices& devices,
                              const std::function<std::string()>& topology_file);
 
+// Takes back the folders that Muster gave Open MPI, under `ours`, where an MCA file names another.
+void yield_folders(const Survey& survey, const std::string& ours, Environment& environment);
+
 // Sets the variables, with a record by which `undo` can take them back.
 void apply(const std::vector<Decision>& decisions, Environment& environment);
 // A launch from inside a rank inherits settings that were made for another program and host.

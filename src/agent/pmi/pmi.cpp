@@ -122,6 +122,9 @@ class PmiJob final : public JobHooks, pmi::Surroundings {
     return socket.unsent.empty();
   }
 
+  void remove_later(const std::string& pattern) override {
+    context_.folders.remove_with(job_.launch.job, pattern);
+  }
   std::string topology_file() override { return make_topology_file(context_.folders); }
   std::string job_directory() override {
     return context_.folders.make(Folders::In::temporary, job_.launch.job);

@@ -15,10 +15,11 @@ class TuningJob final : public JobHooks {
   void prepare_app(std::uint32_t app, const std::string& program,
                    Environment& environment) override {
     tune::undo(environment);
-    if (!launch_.spec.tune) return;
     const plan::App& section = launch_.spec.apps[app];
     const tune::Invocation invocation{program, section.argv, section.directory, environment};
     const tune::Survey survey = tune::survey(invocation);
+    tune::yield_folders(survey, context_.folders.path(Folders::In::shared_memory), environment);
+    if (!launch_.spec.tune) return;
     if (survey.libraries.empty()) return say(section, "no MPI found in it, so nothing is set");
     for (const tune::MpiLibrary& library : survey.libraries) say(section, "uses " + library.path);
 

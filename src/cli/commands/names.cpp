@@ -1,11 +1,11 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "agent/names/name_server.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/front/screen.hpp"
 #include "cli/names/serve.hpp"
 #include "cli/names/server_call.hpp"
 #include "cli/subcommand.hpp"
@@ -67,7 +67,7 @@ class NamesClient {
 };
 
 int print_names_output(std::string_view text) {
-  if (!os::write_all(STDOUT_FILENO, text)) os::throw_errno("cannot write the output");
+  print(text);
   return 0;
 }
 

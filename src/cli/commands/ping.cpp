@@ -1,7 +1,7 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "cli/commands/commands.hpp"
+#include "cli/front/screen.hpp"
 #include "cli/names/server_call.hpp"
 #include "cli/subcommand.hpp"
 #include "os/local_socket.hpp"
@@ -33,8 +33,7 @@ int ping_command(Arguments arguments) {
   const Duration start = call.now();
   if (const auto answer = call.ask(wire::Ping{}); !answer) throw Error(answer.failure().message);
   const std::chrono::duration<double, std::milli> took = call.now() - start;
-  os::write_all(STDOUT_FILENO,
-                fmt::format("{} answered in {:.2f} ms\n", contact.description(), took.count()));
+  print(fmt::format("{} answered in {:.2f} ms\n", contact.description(), took.count()));
   return 0;
 }
 

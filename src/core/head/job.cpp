@@ -150,7 +150,10 @@ void Job::rank_waits() {
 }
 
 void Job::check_hope() {
-  if (!waited_ || absent_.empty() || family_.ending() || ranks_all_ended()) return;
+  // MPICH's MPI_Comm_spawn waits for the children at this port, with no word to anyone.
+  const bool awaited =
+      launch_.preset.contains("PARENT_ROOT_PORT_NAME") || (waited_ && !ranks_all_ended());
+  if (!awaited || absent_.empty() || family_.ending()) return;
   family_.fail(status::internal,
                complaint(absent_, absent_pid_,
                          "exited without joining, while other ranks wait for it in wire-up"),

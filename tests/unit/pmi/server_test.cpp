@@ -55,11 +55,13 @@ class PmiServer : public testing::Test, Surroundings {
   std::vector<Rank> ranks{0, 1};
   Server server{messenger_, launch, ranks, *this};
   std::vector<std::string> faults;
+  std::vector<std::string> doomed;
   std::vector<std::pair<wire::Fence, core::Responder<wire::Fence>>> fences;
   std::vector<core::Responder<wire::AwaitDepartures>> departures;
 
  private:
   void send(std::size_t local, Bytes bytes) override { sent_[local] += bytes; }
+  void remove_later(const std::string& pattern) override { doomed.push_back(pattern); }
   std::string topology_file() override { return "/topology.xml"; }
   std::string job_directory() override { return "/job"; }
   std::string read_file(const std::string& /*path*/) override { return {}; }
@@ -148,6 +150,12 @@ TEST_F(PmiServer, AValueMayBeAsLongAsTheLimitButNoLonger) {
   EXPECT_EQ(faults,
             std::vector<std::string>{
                 "broke the PMI protocol with a value of 1025 bytes, where the limit is 1024"});
+}
+
+TEST_F(PmiServer, OnlyMpichsOwnFilesAreRemoved) {
+  const std::string stem = "cmd=put key=k value=2F6465762F73686D2F6D706963685F736861725F746D70";
+  say(0, stem + "307268694537\n" + stem + "2A2A2A2A2A2A\n" + stem + "2F2E2E2F6162\n");
+  EXPECT_EQ(doomed, std::vector<std::string>{"/dev/shm/mpich_shar_tmp0rhiE7"});
 }
 
 TEST_F(PmiServer, HalfAMessageIsNotWaitedForForEver) {

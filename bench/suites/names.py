@@ -1,0 +1,83 @@
+"""MPI_Publish_name and MPI_Lookup_name through a standalone server."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from bench.contests import Launcher
+from bench.driver import Bench, Trial
+from bench.results import Row, faster, within
+from tests.kit.mpis import MPICH5, OPENMPI4, Mpi
+from tests.kit.running import wait_until
+
+TITLE = "The name service"
+ORDER = 51
+
+MANY = 100_000
+# Two servers with the same names differ by about this much.
+NOISE = 1.2
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    if missing := [mpi.title for mpi in (MPICH5, OPENMPI4) if not mpi.installed]:
+        yield Row("Publish and lookup", needs=missing[0])
+        return
+    with ExitStack() as stack:
+        servers = Servers(bench, stack)
+        few = servers.muster(10)
+        ompi = {"ompi-server": cycle(bench, servers.ompi(), OPENMPI4)}
+        hydra = {"hydra_nameserver": cycle(bench, servers.hydra(), MPICH5)}
+        for mpi, peers in ((MPICH5, hydra | ompi), (OPENMPI4, ompi)):
+            work = f"Publish and lookup, from {mpi.title}"
+            yield bench.compare(work, cycle(bench, few, mpi), peers, faster(2), runs=9, budget=4)
+        yield bench.compare(
+            f"Publish and lookup, among {MANY:,} names",
+            cycle(bench, servers.muster(MANY), MPICH5),
+            {"among 10 names": cycle(bench, few, MPICH5)},
+            within(NOISE),
+            runs=15,
+            budget=4,
+        )
+
+
+def cycle(bench: Bench, launcher: Launcher, mpi: Mpi) -> Trial:
+    return bench.reported([*launcher, "-n", 1, bench.program("publish_lookup.c", mpi), 300])
+
+
+class Servers:
+    """Each method starts a server, and returns the command line of a launcher that uses it."""
+
+    def __init__(self, bench: Bench, stack: ExitStack) -> None:
+        self._bench = bench
+        self._stack = stack
+
+    def _start(self, *command: object, uri: Path | None = None) -> None:
+        self._stack.callback(self._bench.sandbox.start(command).close)
+        if uri:
+            wait_until(lambda: uri.exists() and uri.read_text(), f"the URI of {command[0]}")
+
+    def muster(self, names: int) -> Launcher:
+        muster, uri = self._bench.muster, self._bench.sandbox.cwd / f"uri{names}"
+        self._start(muster, "names", "serve", "--interface", "lo", "--report-uri", uri, uri=uri)
+        # Without its Unix socket, it is reached as from another host: over TCP and TLS.
+        option = ["--names", uri.read_text().split("/link/")[0]]
+        for first in range(0, names, 5000):
+            keys = (f"idle{index}" for index in range(first, min(first + 5000, names)))
+            words = [word for key in keys for word in (key, "port")]
+            self._bench.run([muster, "names", "publish", *option, *words])
+        return [muster, *option]
+
+    def ompi(self) -> Launcher:
+        uri = self._bench.sandbox.cwd / "ompi-uri"
+        loopback = ["env", "OMPI_MCA_oob_tcp_if_include=lo"]
+        self._start(*loopback, "ompi-server", "--no-daemonize", "--report-uri", uri, uri=uri)
+        return [*loopback, *OPENMPI4.launcher, "--ompi-server", f"file:{uri}"]
+
+    def hydra(self) -> Launcher:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        self._start(MPICH5.tool("hydra_nameserver"), "-port", port)
+        listening = f":{port:04X} 00000000:0000 0A"
+        wait_until(lambda: listening in Path("/proc/net/tcp").read_text(), "hydra_nameserver")
+        return [*MPICH5.launcher, "-nameserver", f"127.0.0.1:{port}"]

@@ -1,7 +1,5 @@
 #include "pmix/job_facts.hpp"
 
-#include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <numeric>
@@ -58,7 +56,7 @@ class Facts {
       infos.nest(PMIX_APP_INFO_ARRAY, of_app(app));
     if (node_) {
       infos.text(PMIX_TMPDIR, job_.folder)
-          .text(PMIX_NSDIR, make_folder("mpi"))
+          .text(PMIX_NSDIR, job_.job_folder())
           .flag(PMIX_TDIR_RMCLEAN);
     }
     return infos;
@@ -85,7 +83,7 @@ class Facts {
     infos.rank(PMIX_GLOBAL_RANK, rank)
         .rank(PMIX_APP_RANK, rank - firsts_[app])
         .u32(PMIX_REINCARNATION, job_.launch.attempt)
-        .text(PMIX_PROCDIR, make_folder(fmt::format("mpi/{}", rank)));
+        .text(PMIX_PROCDIR, job_.rank_folder(rank));
     if (const IdSet& cpus = job_.seating.seats.at(local).cpus; !cpus.empty()) {
       add_binding(infos, cpus);
     }
@@ -99,17 +97,18 @@ class Facts {
     std::vector<std::string> ranks;
     for (plan::Node node = 0; node < hosts.size(); ++node) {
       ranks.push_back(number_list(plan_.ranks_on(node), ","));
+      const plan::Seating& seating = plan_.seating_of(node);
+      Infos host;
+      host.text(PMIX_HOSTNAME, hosts[node])
+          .u32(PMIX_NODEID, node)
+          .u32(PMIX_NODE_SIZE, seating.seats.size());
+      // Open MPI looks only at whether it is there.
+      if (node == node_ ? job_.seating.oversubscribed : seating.oversubscribed)
+        host.flag(PMIX_NODE_OVERSUBSCRIBED);
+      infos.nest(PMIX_NODE_INFO_ARRAY, std::move(host));
     }
     infos.text(PMIX_NODE_MAP, "raw:" + join(hosts, ","))
         .text(PMIX_PROC_MAP, "raw:" + join(ranks, ";"));
-    if (!node_) return;
-    Infos here;
-    here.text(PMIX_HOSTNAME, hosts[*node_])
-        .u32(PMIX_NODEID, *node_)
-        .u32(PMIX_NODE_SIZE, job_.seating.seats.size());
-    // Open MPI looks only at whether it is there.
-    if (job_.seating.oversubscribed) here.flag(PMIX_NODE_OVERSUBSCRIBED);
-    infos.nest(PMIX_NODE_INFO_ARRAY, std::move(here));
   }
 
   [[nodiscard]] Infos of_app(std::size_t app) const {
@@ -130,12 +129,6 @@ class Facts {
     // It starts with the packages: "SK0:L30:...".
     infos.text(PMIX_LOCALITY_STRING, locality)
         .u16(PMIX_PACKAGE_RANK, seen_in_package_[locality.substr(0, locality.find(':'))]++);
-  }
-
-  [[nodiscard]] std::string make_folder(const std::string& name) const {
-    std::string path = job_.folder + "/" + name;
-    os::check(::mkdir(path.c_str(), 0700), "cannot make " + path);
-    return path;
   }
 
   Library& library_;

@@ -37,6 +37,7 @@ class Jobs {
   void dismiss(JobId job);
   Job* find(const std::string& name);
   Job* find_here(JobId job);
+  Job* oldest_here() { return here_.empty() ? nullptr : here_.begin()->second; }
   // One of the family's jobs with ranks here.
   Job* find_relative(const JobName& name);
   // The same, if the family's survivors are to be told of failures.

@@ -12,6 +12,12 @@ struct Enrol {
   Launch launch;  // See layout_of.
   plan::Seating seating;
   std::string folder;  // The job's temporary one.
+
+  // The MPI's own, which it may remove.
+  [[nodiscard]] std::string job_folder() const { return folder + "/mpi"; }
+  [[nodiscard]] std::string rank_folder(Rank rank) const {
+    return job_folder() + "/" + std::to_string(rank);
+  }
   void serialize(auto& archive) { archive(launch, seating, folder); }
 };
 

@@ -8,6 +8,12 @@ both = with_mpis("openmpi")
 only_5 = with_mpis("openmpi5")
 
 
+@pytest.fixture(autouse=True)
+def over_loopback(muster):
+    """Open MPI's jobs talk to each other by TCP, and by default not on loopback."""
+    muster.env["OMPI_MCA_btl_tcp_if_include"] = "lo"
+
+
 @pytest.fixture(params=["one host", "two hosts"])
 def where(request, hosts):
     return hosts(2, slots=2) if request.param == "two hosts" else []

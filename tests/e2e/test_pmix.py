@@ -9,7 +9,7 @@ import struct
 
 import pytest
 
-from tests.e2e.harness import program, wait_until, with_mpis
+from tests.e2e.harness import need, program, wait_until, with_mpis
 from tests.e2e.scripts import FOREVER, await_file, by_rank, sh
 from tests.kit.compiler import pkg_config
 from tests.kit.mpis import OPENMPI5, world_lines
@@ -21,7 +21,10 @@ def with_libpmix(name, release):
     """A program on Debian's libpmix 4, or on the libpmix 5 of Open MPI 5."""
     if release == 4:
         return program(name, flags=pkg_config("pmix"))
-    return program(name, OPENMPI5, ["-lpmix"])
+    need(OPENMPI5.installed, OPENMPI5.title)
+    # That one comes without headers, but keeps to the same binary interface.
+    headers = [flag for flag in pkg_config("pmix") if flag.startswith("-I")]
+    return program(name, OPENMPI5, [*headers, "-lpmix"])
 
 
 @pytest.fixture(params=[4, 5], ids=["libpmix4", "libpmix5"])
@@ -136,7 +139,7 @@ def test_open_mpi_fetches_on_demand(muster, hosts, mpi):
 
 @with_mpis("openmpi")
 def test_a_help_message_shows_once(muster, hosts, mpi):
-    options = ["--mca", "btl_tcp_if_exclude", "lo,10.0.0.0/99"]
+    options = ["--mca", "btl_tcp_if_include", "lo,10.0.0.0/99"]
     result = muster.ok(*hosts(2, slots=2), *options, program("world", mpi))
     assert result.err.count("10.0.0.0/99") == 1, result
 

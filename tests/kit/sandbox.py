@@ -52,6 +52,8 @@ class Sandbox:
             "TMPDIR": str(self.tmpdir),
             "LANG": "C.UTF-8",
             "PYTHONDONTWRITEBYTECODE": "1",
+            # Under any launcher, Open MPI 5 can't reach itself on an interface that has IPv6 too.
+            "OMPI_MCA_btl_tcp_disable_family": "6",
             "ASAN_OPTIONS": log,
             "TSAN_OPTIONS": log,
             "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",

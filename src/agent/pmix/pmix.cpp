@@ -1,6 +1,7 @@
 #include "wire/pmix.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -10,11 +11,16 @@
 #include "agent/pmix/variables.hpp"
 #include "base/text.hpp"
 #include "os/processes.hpp"
+#include "os/self.hpp"
 #include "pmix/job_name.hpp"
 #include "wire/wire_up.hpp"
 
 namespace muster::agent {
 namespace {
+
+void make_folder(const std::string& path) {
+  os::check(::mkdir(path.c_str(), 0700), "cannot make " + path);
+}
 
 // Offers PMIx to every job. Until a rank connects, that takes one listening socket.
 class PmixService final : public Feature {
@@ -29,7 +35,11 @@ class PmixService final : public Feature {
             messenger_.serve<wire::AwaitEnd>([this](wire::AwaitEnd request, const auto& asker) {
               const auto job = jobs_.find(request.job);
               job == jobs_.end() ? asker.reply({}) : job->second->watchers.push_back(asker);
-            })) {}
+            })) {
+    // Not at once: the shortest jobs would spend much of their time on it, and need no tool.
+    if (context.is_head())
+      signs_ = context.loop.after(std::chrono::milliseconds(100), [this] { invite_tools(); });
+  }
 
   std::unique_ptr<JobHooks> join(LocalJob& job) override {
     if (!door_) open_door();
@@ -106,13 +116,14 @@ class PmixService final : public Feature {
                                [this](const Door::Visitor& visitor, const std::string& cause) {
                                  blame(visitor, cause);
                                }});
-    // Not at once: the shortest jobs would spend much of their time on it, and need no tool.
-    signs_ = context_.loop.after(std::chrono::milliseconds(100), [this] {
-      try {
-        door_->put_up_signs(context_.folders.make(Folders::In::temporary));
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): no job should fail for this.
-      }
-    });
+  }
+
+  void invite_tools() {
+    try {
+      if (!door_) open_door();
+      door_->put_up_signs(context_.folders.make(Folders::In::temporary));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): no job should fail for this.
+    }
   }
 
   const std::string& host_name(const LocalJob& job) {
@@ -151,7 +162,9 @@ class PmixService final : public Feature {
   void admit_tool(Door::Visitor visitor) {
     const pid_t tool = holder_of(visitor.socket, 0);
     try {
-      const Name helper = helpers_.hire({0, host_name_, tool, pmix_libraries_of(tool)}, false);
+      const Name helper = helpers_.hire(
+          {0, host_name_.empty() ? os::host_name() : host_name_, tool, pmix_libraries_of(tool)},
+          false);
       hand_over(helper, std::move(visitor), std::nullopt);
     } catch (
         const Error&) {  // NOLINT(bugprone-empty-catch): the tool fails to connect; jobs go on.
@@ -178,8 +191,9 @@ class PmixService final : public Feature {
 
   void find_helper(Served& served, pid_t client) {
     const wire::JobSpec& spec = served.job.launch.spec;
-    // News of a failure goes to all of a helper's clients.
-    const bool shared = spec.tolerance == wire::Tolerance::none && !spec.verbose;
+    // News of a failure goes to all of a helper's clients, and they all see its process sets.
+    const bool shared =
+        spec.tolerance == wire::Tolerance::none && spec.psets.empty() && !spec.verbose;
     Family& family = served.family;
     family.helper =
         helpers_.hire({0, host_name_, client, pmix_libraries_of(client), spec.verbose}, shared);
@@ -194,9 +208,12 @@ class PmixService final : public Feature {
   void enrol(Served& served) {
     const Name helper = served.family.helper.value();
     context_.folders.make(Folders::In::shared_memory, served.id());
-    messenger_.send(helper,
-                    wire::Enrol{wire::layout_of(served.job.launch), served.job.seating,
-                                context_.folders.make(Folders::In::temporary, served.id())});
+    const wire::Enrol job{wire::layout_of(served.job.launch), served.job.seating,
+                          context_.folders.make(Folders::In::temporary, served.id())};
+    // Here, since the job may be over and its folder gone by the time that the helper hears of it.
+    make_folder(job.job_folder());
+    for (const Rank rank : served.job.ranks) make_folder(job.rank_folder(rank));
+    messenger_.send(helper, job);
     served.helper = helper;
     for (const Rank rank : served.gone)
       messenger_.send(helper, wire::RankGone{{served.id(), rank}});

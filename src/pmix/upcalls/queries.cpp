@@ -34,7 +34,9 @@ class Inquiry : public std::enable_shared_from_this<Inquiry> {
           (question.key == PMIX_QUERY_PROC_TABLE || question.key == PMIX_QUERY_LOCAL_PROC_TABLE)) {
         return list_ranks(server, question.key, *name);
       }
-      if (const Job* const job = server.jobs().find(question.job)) describe_sets(question, *job);
+      // libpmix 5 doesn't say who asks. A family with process sets has the helper to itself.
+      const Job* const job = name ? server.jobs().find(question.job) : server.jobs().oldest_here();
+      if (job != nullptr) describe_sets(question, *job);
     }
     const pmix_status_t some =
         answers_.count() == asked_ ? PMIX_SUCCESS : PMIX_QUERY_PARTIAL_SUCCESS;
@@ -54,7 +56,8 @@ class Inquiry : public std::enable_shared_from_this<Inquiry> {
       answers_.text(question.key, join(names, ","));
     } else if (question.key == PMIX_QUERY_PSET_MEMBERSHIP && sets.contains(question.set)) {
       std::vector<pmix_proc_t> members;
-      for (const Rank rank : sets[question.set]) members.push_back(Proc{question.job, rank}.raw());
+      for (const Rank rank : sets[question.set])
+        members.push_back(Proc{job.name.text(), rank}.raw());
       answers_.array(question.key, PMIX_PROC, std::move(members));
     }
   }

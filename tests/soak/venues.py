@@ -49,11 +49,14 @@ class Venue:
             ) from None
 
     def _leftovers(self) -> set[str]:
-        """A pool keeps its own folders until it stops, so only what is in them counts."""
+        """A pool keeps its own folders and its PMIx helpers until it stops."""
         if not self.pooled:
             return set(self.sandbox.leftovers())
         inner = [path for folder in self.sandbox.files() for path in folder.glob("[0-9]*")]
-        return {*map(str, self.sandbox.processes()), *map(str, inner)}
+        inner += [path for path in self.sandbox.files() if not path.name.startswith("muster-")]
+        processes = self.sandbox.processes().items()
+        others = [f"process {pid}: {line}" for pid, line in processes if "pmix-helper" not in line]
+        return {*others, *map(str, inner)}
 
     def _pool(self, verb: str, *options: object) -> None:
         name = self.sandbox.root.name

@@ -3,7 +3,11 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <unordered_map>
 
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "plan/cores.hpp"
 #include "plan/host_list.hpp"
 
 namespace muster::plan {
@@ -51,12 +55,68 @@ std::string describe_seat(const Seat& seat, const Topology& topology) {
   return text;
 }
 
-void draw_host(std::string& out, const Host& host, const std::vector<Rank>& ranks,
-               const Seating& seating) {
-  const std::uint32_t slots = slots_of(host);
-  out += fmt::format("host {}: {} rank{} on {} slot{}{}\n", host.entry.name, ranks.size(),
-                     ranks.size() == 1 ? "" : "s", slots, slots == 1 ? "" : "s",
-                     seating.oversubscribed ? ", oversubscribed" : "");
+// A node's host and seats.
+struct Stand {
+  const Host* host = nullptr;
+  const Seating* seating = nullptr;
+  bool like_previous = false;
+};
+
+std::vector<Stand> stands_of(const Plan& plan, std::span<const Host> hosts) {
+  std::unordered_map<HostId, const Host*> by_id;
+  for (const Host& host : hosts) by_id[host.id] = &host;
+  std::vector<Stand> stands;
+  for (const Plan::Run& run : plan.runs) {
+    for (std::uint32_t index = 0; index < run.nodes; ++index) {
+      stands.push_back({by_id.at(run.first_host + index), &plan.seatings[run.seating], index > 0});
+    }
+  }
+  return stands;
+}
+
+// Visits each rank, with its node, in order.
+void for_each_rank(const Plan& plan, auto visit) {
+  Rank rank = 0;
+  for (const Plan::Block& block : plan.blocks) {
+    for (std::uint32_t turn = 0; turn < block.rounds * block.nodes; ++turn) {
+      for (std::uint32_t step = 0; step < block.width; ++step) {
+        visit(rank++, block.first_node + turn % block.nodes);
+      }
+    }
+  }
+}
+
+std::string json_numbers(const IdSet& ids) {
+  std::string out = "[";
+  for (const auto id : ids) out.append(out.size() > 1 ? "," : "").append(std::to_string(id));
+  return out + "]";
+}
+
+// The end of each rank's object, by local rank.
+std::vector<std::string> json_seats(const Stand& stand) {
+  const Topology& topology = *stand.host->topology;
+  const std::vector<IdSet> cores = topology.parts(Level::core);
+  std::vector<std::string> texts;
+  for (const Seat& seat : stand.seating->seats) {
+    const IdSet& cpus = seat.cpus.empty() ? topology.cpus : seat.cpus;
+    std::string gpus;
+    for (const auto gpu : seat.gpus) {
+      gpus.append(gpus.empty() ? "" : ",").append(json_string(topology.gpus.at(gpu).id));
+    }
+    texts.push_back(fmt::format(
+        R"("local_rank":{},"bound":{},"cpus":{},"cores":{},"memory_nodes":{},"gpus":[{}]}})",
+        texts.size(), !seat.cpus.empty(), json_numbers(cpus), json_numbers(numbers_of(cores, cpus)),
+        json_numbers(seat.memory_nodes), gpus));
+  }
+  return texts;
+}
+
+}  // namespace
+
+std::string draw_host(const Host& host, std::span<const Rank> ranks, const Seating& seating) {
+  std::string out = fmt::format("host {}: {} on {}{}\n", host.entry.name,
+                                count_of(ranks.size(), "rank"), count_of(slots_of(host), "slot"),
+                                seating.oversubscribed ? ", oversubscribed" : "");
   const Sketch sketch(*host.topology);
   const std::size_t width = std::to_string(ranks.back()).size();
   for (std::size_t local = 0; local < ranks.size(); ++local) {
@@ -64,29 +124,61 @@ void draw_host(std::string& out, const Host& host, const std::vector<Rank>& rank
     out += fmt::format("  rank {:<{}}  {}  {}\n", ranks[local], width, sketch.with(seat.cpus),
                        describe_seat(seat, *host.topology));
   }
+  return out;
 }
 
-}  // namespace
-
 std::string draw(const Plan& plan, std::span<const Host> hosts) {
-  std::map<HostId, const Host*> by_id;
-  for (const Host& host : hosts) by_id[host.id] = &host;
+  const std::vector<Stand> stands = stands_of(plan, hosts);
   const bool singly = plan.size() <= most_ranks_drawn_singly;
+  const auto is_drawn = [&](Node node) { return singly || !stands[node].like_previous; };
+  std::vector<std::vector<Rank>> ranks(stands.size());
+  for_each_rank(plan, [&](Rank rank, Node node) {
+    if (is_drawn(node)) ranks[node].push_back(rank);
+  });
   std::string out;
-  Node node = 0;
-  for (const Plan::Run& run : plan.runs) {
+  for (Node node = 0; node < stands.size();) {
+    out += draw_host(*stands[node].host, ranks[node], *stands[node].seating);
     std::vector<std::string_view> alike;
-    for (std::uint32_t index = 0; index < run.nodes; ++index, ++node) {
-      const Host& host = *by_id.at(run.first_host + index);
-      if (singly || index == 0) {
-        draw_host(out, host, plan.ranks_on(node), plan.seatings[run.seating]);
-      } else {
-        alike.push_back(host.entry.name);
-      }
-    }
+    while (++node < stands.size() && !is_drawn(node))
+      alike.push_back(stands[node].host->entry.name);
     if (!alike.empty()) out += fmt::format("hosts {}: the same\n", compress_hosts(alike));
   }
   return out;
+}
+
+void write_json(const Plan& plan, std::span<const Host> hosts,
+                const std::function<void(std::string_view)>& write) {
+  constexpr std::size_t piece = 1 << 16;
+  struct Cursor {
+    std::string host;
+    const std::vector<std::string>* seats = nullptr;
+    std::size_t next = 0;
+  };
+  std::vector<Cursor> cursors;
+  std::map<std::pair<const Topology*, const Seating*>, std::vector<std::string>> seats;
+  std::string out =
+      fmt::format(R"({{"size":{},"universe":{},"hosts":[)", plan.size(), plan.universe);
+  for (const Stand& stand : stands_of(plan, hosts)) {
+    const auto [texts, is_new] = seats.try_emplace({stand.host->topology.get(), stand.seating});
+    if (is_new) texts->second = json_seats(stand);
+    cursors.push_back({json_string(stand.host->entry.name), &texts->second});
+    out += fmt::format("{}\n{{\"name\":{},\"slots\":{},\"size\":{},\"oversubscribed\":{}}}",
+                       cursors.size() > 1 ? "," : "", cursors.back().host, slots_of(*stand.host),
+                       stand.seating->seats.size(), stand.seating->oversubscribed);
+  }
+  out += "\n],\"ranks\":[";
+  std::uint32_t app = 0;
+  Rank app_end = plan.app_sizes.front();
+  for_each_rank(plan, [&](Rank rank, Node node) {
+    if (rank == app_end) app_end += plan.app_sizes[++app];
+    Cursor& cursor = cursors[node];
+    fmt::format_to(std::back_inserter(out), "{}\n{{\"rank\":{},\"app\":{},\"host\":{},{}",
+                   rank > 0 ? "," : "", rank, app, cursor.host, (*cursor.seats)[cursor.next++]);
+    if (out.size() < piece) return;
+    write(out);
+    out.clear();
+  });
+  write(out + "\n]}\n");
 }
 
 }  // namespace muster::plan

@@ -186,8 +186,9 @@ class Seater {
           request_.host.entry.name));
     }
     seating_.oversubscribed |= !separate && shares_threads();
-    seating_.movable = separate && level <= Level::core && request_.sharing == Sharing::none &&
-                       policy_.cpu_set.empty() && request_.pins.empty();
+    seating_.movable = !seats_overlap() && level <= Level::core &&
+                       request_.sharing == Sharing::none && policy_.cpu_set.empty() &&
+                       request_.pins.empty();
   }
 
   // False if some object has more ranks than it has cores.
@@ -257,6 +258,16 @@ class Seater {
       }
     }
     seating_.oversubscribed |= shares_threads();
+  }
+
+  [[nodiscard]] bool seats_overlap() const {
+    IdSet all;
+    std::size_t total = 0;
+    for (const Seat& seat : seating_.seats) {
+      all.insert(seat.cpus);
+      total += seat.cpus.size();
+    }
+    return total > all.size();
   }
 
   // Whether more ranks are bound to some CPUs than there are of them.

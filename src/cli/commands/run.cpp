@@ -32,8 +32,9 @@ PoolAccess pool_for(Launch& launch) {
   const bool alone =
       hosts.empty() || (hosts.size() == 1 && core::names_own_host(hosts[0].name, os::host_name()));
   const plan::Detail detail =
-      alone ? plan::detail_needed(launch.job.apps, launch.job.policy, os::allowed_cpus().size())
-            : launch.pool.start.detail;
+      alone && !launch.job.report_bindings
+          ? plan::detail_needed(launch.job.apps, launch.job.policy, os::allowed_cpus().size())
+          : launch.pool.start.detail;
   return {std::move(launch.pool), false, detail};
 }
 

@@ -62,6 +62,7 @@ struct Draft {
   std::uint32_t ranks_per_host = 0;
 
   std::optional<wire::StartSpec::Starter> starter;
+  bool starter_is_stated = false;  // On the command line.
   std::vector<std::string> shell_arguments;
   std::vector<std::string> starter_arguments;  // For the shell or for srun, whichever it is.
   bool forward_x = false;

@@ -14,6 +14,7 @@ using Starter = wire::StartSpec::Starter;
 
 void set_starter(Draft& draft, Values values) {
   const std::string_view name = values.first;
+  draft.starter_is_stated = draft.on_command_line;
   if (name == "ssh" || name == "rsh" || name == "lsf" || name == "sge" || name == "pbs") {
     draft.starter = Starter::shell;
     if (name == "rsh" && draft.start.shell == wire::StartSpec{}.shell) draft.start.shell = {"rsh"};
@@ -40,7 +41,8 @@ void set_remote_shell(Draft& draft, Values values) {
   }
   if (words.front().find('/') != std::string::npos) words.front() = draft.absolute(words.front());
   draft.start.shell = std::move(words);
-  if (draft.on_command_line && !draft.starter) draft.starter = Starter::shell;
+  // A site's standing choice of a shell does not displace its scheduler.
+  if (draft.on_command_line && !draft.starter_is_stated) draft.starter = Starter::shell;
 }
 
 void set_default_slots(Draft& draft, Values values) {

@@ -136,17 +136,16 @@ class WordReader {
 
 void settle_policy(Draft& draft) {
   plan::Mapping& mapping = draft.policy.mapping;
-  if (draft.ranks_per_host > 0 && mapping.level == plan::Level::node) {
-    mapping.per_object = draft.ranks_per_host;
-    if (mapping.by == plan::Mapping::By::node &&
-        draft.policy.ranking.by == plan::Ranking::By::mapping) {
-      draft.policy.ranking.by = plan::Ranking::By::node;
+  // A number per host replaces one per object, whose objects are still taken in turn.
+  if (draft.ranks_per_host > 0 || mapping.per_turn > 0) mapping.per_object = 0;
+  if (draft.ranks_per_host > 0) {
+    const bool by_host = mapping.level == plan::Level::node;
+    mapping.per_object = by_host ? draft.ranks_per_host : 0;
+    mapping.per_turn = by_host ? 0 : draft.ranks_per_host;
+    plan::Ranking::By& ranking = draft.policy.ranking.by;
+    if (mapping.by == plan::Mapping::By::node && ranking == plan::Ranking::By::mapping) {
+      ranking = plan::Ranking::By::node;
     }
-  } else if (draft.ranks_per_host > 0) {
-    mapping.per_turn = draft.ranks_per_host;
-  }
-  if (mapping.per_object > 0 && mapping.per_turn > 0) {
-    throw UsageError("give one number of ranks per host or object: -ppn, -N or --map-by ppr");
   }
   plan::complete(draft.policy);
   if (draft.policy.gpus_per_rank > 0) draft.start.detail = plan::Detail::devices;

@@ -33,8 +33,8 @@ void write_to_files(Draft& draft, std::string_view text, bool in_folders) {
     text = text.substr(0, mark);
   }
   const std::string path = escape_percent(draft.absolute(text));
-  const std::string stem = in_folders ? path + (with_job ? "/%j" : "") + "/rank.%r/std"
-                                      : path + (with_job ? ".%j" : "") + ".%r.";
+  const std::string stem = in_folders ? path + (with_job ? "/%j" : "") + "/rank.%R/std"
+                                      : path + (with_job ? ".%j" : "") + ".%R.";
   draft.output.stdout_file = stem + "out";
   draft.output.stderr_file = stem + "err";
 }

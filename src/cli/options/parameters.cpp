@@ -117,6 +117,7 @@ constexpr Setting variable_table[] = {
     {"HYDRA_TOPO_DEBUG", "--report-bindings"},
     {"MUSTER_PERSONALITY", "--personality"},
     {"MUSTER_SHARE_NAMES", "--share-names"},
+    {"MUSTER_NAMES", "--names"},
 };
 
 void apply_setting(Draft& draft, const Setting& setting, std::string_view name,

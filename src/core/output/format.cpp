@@ -33,6 +33,9 @@ std::string expand_pattern(std::string_view pattern, const Origin& origin) {
       case 'r':
         out += origin.ranks;
         break;
+      case 'R':
+        out += fmt::format("{:0>{}}", origin.ranks, std::to_string(origin.job_size).size());
+        break;
       case 'j':
         out += std::to_string(origin.job);
         break;

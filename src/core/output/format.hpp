@@ -16,6 +16,7 @@ struct Origin {
   plan::Node node = 0;
   wire::Stream stream = wire::Stream::out;
   std::string_view time;
+  std::uint32_t job_size = 0;
 };
 
 // See wire::OutputSpec.

@@ -16,7 +16,7 @@ Printer::Printer(Scheduler& scheduler, std::unique_ptr<Console> console, wire::O
 void Printer::print(const Writer& writer, Stream stream, Bytes bytes, Receipt receipt) {
   if (!console_) return;
   const std::string rank = std::to_string(writer.name.rank);
-  const Origin origin{writer.ordinal, rank, writer.host, writer.node, stream};
+  const Origin origin{writer.ordinal, rank, writer.host, writer.node, stream, {}, writer.job_size};
   const bool chosen = !spec_.ranks || spec_.ranks->contains(writer.name.rank);
 
   const std::string& pattern = stream == Stream::out ? spec_.stdout_file : spec_.stderr_file;

@@ -39,12 +39,20 @@ std::optional<ProcessInfo> process_info(pid_t pid) {
       .ignored_signals = static_cast<std::uint64_t>(field(33))};
 }
 
-std::vector<ProcessInfo> all_processes() {
-  std::vector<ProcessInfo> processes;
+std::vector<pid_t> all_pids() {
+  std::vector<pid_t> pids;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
     const auto pid = parse_number<pid_t>(entry.path().filename().native());
-    if (const auto info = pid ? process_info(*pid) : std::nullopt) processes.push_back(*info);
+    if (pid) pids.push_back(*pid);
+  }
+  return pids;
+}
+
+std::vector<ProcessInfo> all_processes() {
+  std::vector<ProcessInfo> processes;
+  for (const pid_t pid : all_pids()) {
+    if (const auto info = process_info(pid)) processes.push_back(*info);
   }
   return processes;
 }

@@ -27,6 +27,7 @@ struct ProcessInfo {
 };
 
 std::optional<ProcessInfo> process_info(pid_t pid);
+std::vector<pid_t> all_pids();  // Ascending.
 std::vector<ProcessInfo> all_processes();
 std::vector<pid_t> own_children();
 // The name of the file that it runs; for a script, of the interpreter.

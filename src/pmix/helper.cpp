@@ -1,5 +1,6 @@
 #include "pmix/helper.hpp"
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -24,6 +25,7 @@ Api load_libpmix(const std::vector<std::string>& libraries) {
 }
 
 void prepare_process() {
+  ::prctl(PR_SET_NAME, "muster-pmix");
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   rlimit descriptors{};
   ::getrlimit(RLIMIT_NOFILE, &descriptors);

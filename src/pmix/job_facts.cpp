@@ -52,7 +52,7 @@ class Facts {
           .proc(PMIX_PARENT_ID, {name_.relative(parent->job).text(), parent->rank});
     }
     add_hosts(infos);
-    for (std::size_t app = 0; app < firsts_.size(); ++app)
+    for (std::uint32_t app = 0; app < firsts_.size(); ++app)
       infos.nest(PMIX_APP_INFO_ARRAY, of_app(app));
     if (node_) {
       infos.text(PMIX_TMPDIR, job_.folder)
@@ -73,12 +73,7 @@ class Facts {
         .u32(PMIX_NODEID, node)
         .u16(PMIX_LOCAL_RANK, local)
         .u16(PMIX_NODE_RANK, local);
-    if (const auto& sets = job_.launch.spec.psets; !sets.empty()) {
-      // Open MPI asks this of every rank, and has room for one name.
-      const auto names = sets.find(app);
-      const bool none = names == sets.end() || names->second.empty();
-      infos.text(PMIX_PSET_NAME, none ? name_.text() : names->second.front());
-    }
+    add_process_set(infos, app);
     if (node != node_) return infos;
     infos.rank(PMIX_GLOBAL_RANK, rank)
         .rank(PMIX_APP_RANK, rank - firsts_[app])
@@ -111,7 +106,7 @@ class Facts {
         .text(PMIX_PROC_MAP, "raw:" + join(ranks, ";"));
   }
 
-  [[nodiscard]] Infos of_app(std::size_t app) const {
+  [[nodiscard]] Infos of_app(std::uint32_t app) const {
     const plan::App& section = job_.launch.spec.apps[app];
     Infos infos;
     infos.u32(PMIX_APPNUM, app)
@@ -119,7 +114,18 @@ class Facts {
         .rank(PMIX_APPLDR, firsts_[app])
         .text(PMIX_APP_ARGV, join(section.argv, " "))
         .text(PMIX_WDIR, section.directory);
+    add_process_set(infos, app);
     return infos;
+  }
+
+  // Releases differ on whether this is a fact of a rank or of its section. It has room for one
+  // name, and every rank must have it.
+  void add_process_set(Infos& infos, std::uint32_t app) const {
+    const auto& sets = job_.launch.spec.psets;
+    if (sets.empty()) return;
+    const auto names = sets.find(app);
+    const bool none = names == sets.end() || names->second.empty();
+    infos.text(PMIX_PSET_NAME, none ? name_.text() : names->second.front());
   }
 
   void add_binding(Infos& infos, const IdSet& cpus) {

@@ -107,12 +107,10 @@ def test_connecting_to_a_job_that_has_ended_returns_an_error(muster, mpi):
 
 
 @only_5
-def test_sessions_make_communicators_of_process_sets(muster, where, mpi):
-    sets = program("process_sets", mpi)
-    sections = ["-n", 1, "--pset", "air", sets, ":", "-n", 3, "--pset", "ocean", sets]
-    assert muster.ok(*where, *sections).lines == [
+def test_sessions_make_communicators_of_all_ranks_and_of_some(muster, where, mpi):
+    assert muster.ok(*where, "-n", 4, program("process_sets", mpi), "odd").lines == [
         f"{name}: rank {rank} of {size} sum {sum(range(size))}"
-        for name, size in (("air", 1), ("mpi://WORLD", 4), ("ocean", 3))
+        for name, size in (("mpi://WORLD", 4), ("odd", 2))
         for rank in range(size)
     ]
 

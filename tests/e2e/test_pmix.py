@@ -69,7 +69,7 @@ def test_ranks_learn_where_they_are(muster, hosts, client):
         (2, 1, 3, 0, "2,3", "node2"),
         (3, 1, 3, 1, "2,3", "node2"),
     ]
-    shared = {"size": 4, "last_host": "node2", "last_node": 1, "topology": 1, "folder": 1}
+    shared = {"size": 4, "last_host": "node2", "last_app": 1, "topology": 1, "folder": 1}
     assert all(fact.items() >= shared.items() for fact in facts)
 
 
@@ -89,7 +89,7 @@ def test_hosts_whose_names_start_alike_stay_apart(muster, hosts, client, names):
 @pytest.mark.release_only
 def test_a_job_too_large_to_describe_at_once(muster, hosts, client):
     result = muster.ok(*hosts(2, 550), "-n", 1, client, "facts", ":", "-n", 1099, "true")
-    assert json.loads(result.out).items() >= {"size": 1100, "last_node": 1}.items()
+    assert json.loads(result.out).items() >= {"size": 1100, "last_app": 1}.items()
 
 
 def test_a_fence_of_some_needs_no_others(muster, hosts, client):
@@ -118,6 +118,13 @@ def test_members_of_a_group_share_a_new_context_id(muster, hosts, client):
     lines = muster.ok(*hosts(2, slots=2), client, "groups").lines
     assert lines == [lines[0]] * 4
     assert len(set(lines[0].split())) == 2
+
+
+def test_sections_name_process_sets(muster, hosts, client):
+    air = ["-n", 1, "--pset", "air", client, "sets"]
+    ocean = ["-n", 2, "--pset", "ocean", client, "sets"]
+    lines = muster.ok(*hosts(2, slots=2), *air, ":", *ocean).lines
+    assert lines == [f"2: air,ocean; {own}" for own in ("air: 0", "ocean: 1 2", "ocean: 1 2")]
 
 
 def test_an_abort_shows_its_message(muster, client):

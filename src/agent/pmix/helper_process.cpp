@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "os/processes.hpp"
 #include "os/self.hpp"
 #include "tune/devices.hpp"
@@ -22,10 +24,12 @@ Environment helper_environment(pid_t client) {
   // The only store that all releases share, and no probe for munge.
   environment["PMIX_MCA_gds"] = "hash";
   environment["PMIX_MCA_psec"] = "native";
-  // For the topology that libpmix shares with the ranks. hwloc's plug-ins are slow to load, and add
-  // only what they know of GPUs; its x86 backend and libxml2 add nothing.
-  if (tune::find_devices().gpu.empty()) environment.try_emplace("HWLOC_PLUGINS_PATH", "");
-  environment.try_emplace("HWLOC_COMPONENTS", "-x86");
+  // For the topology that libpmix shares with the ranks. hwloc's plug-ins add only what they know
+  // of GPUs, and the PCI bus only where GPUs and fabrics are; both take longer than all the rest.
+  const tune::Devices devices = tune::find_devices();
+  const bool plain = devices.gpu.empty() && devices.fabric.empty();
+  if (devices.gpu.empty()) environment.try_emplace("HWLOC_PLUGINS_PATH", "");
+  environment.try_emplace("HWLOC_COMPONENTS", plain ? "-x86,-linux:pci,-linux:io" : "-x86");
   environment.try_emplace("HWLOC_LIBXML", "0");
   return environment;
 }
@@ -53,6 +57,13 @@ HelperProcess::HelperProcess(const Context& context, Order order, std::function<
       context.loop, context.messenger.router(), link::socket_stream(std::move(ours)),
       [lost = std::move(lost)](const std::string&) { lost(); });
   context.messenger.router().attach_peer(*channel_, name_);
+}
+
+void HelperProcess::kill(const std::function<void()>& gone) {
+  channel_.reset();
+  if (!child_->running()) return gone();
+  child_->on_exit([gone](const os::Exit&) { gone(); });
+  child_->signal(SIGKILL);
 }
 
 }  // namespace muster::agent

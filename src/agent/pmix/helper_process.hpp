@@ -22,6 +22,8 @@ class HelperProcess {
   HelperProcess(const Context& context, Order order, std::function<void()> lost);
 
   [[nodiscard]] Name name() const { return name_; }
+  // `gone` is called in place of `lost`, and may destroy this.
+  void kill(const std::function<void()>& gone);
 
  private:
   Name name_;

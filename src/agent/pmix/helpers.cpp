@@ -42,6 +42,14 @@ void Helpers::release(Name helper) {
   }
 }
 
+void Helpers::stop(const std::function<void()>& stopped) {
+  if (helpers_.empty()) return stopped();
+  helpers_.begin()->second.process->kill([this, stopped, name = helpers_.begin()->first] {
+    helpers_.erase(name);
+    stop(stopped);
+  });
+}
+
 void Helpers::count_client(Name helper) {
   const auto found = helpers_.find(helper);
   if (found != helpers_.end() && ++found->second.clients >= clients_per_helper) {

@@ -19,6 +19,8 @@ class Helpers {
   Name hire(HelperProcess::Order order, bool shared);
   void release(Name helper);
   void count_client(Name helper);
+  // Ends them all, which spares the agent a search of /proc for children as it exits.
+  void stop(const std::function<void()>& stopped);
 
  private:
   struct Entry {

@@ -104,21 +104,11 @@ std::optional<PeerSocket> peer_socket(const os::Fd& connection) {
 }
 
 pid_t holder_of(const PeerSocket& socket, pid_t likely) {
-  for (std::vector<pid_t> left{likely}; !left.empty();) {
-    const pid_t pid = left.back();
-    left.pop_back();
-    if (holds(pid, socket)) return pid;
-    const std::string children =
-        os::try_read_file(fmt::format("/proc/{0}/task/{0}/children", pid)).value_or("");
-    for (const std::string_view child : split(children, ' ')) {
-      if (const auto number = parse_number<pid_t>(child)) left.push_back(*number);
-    }
-  }
-  const auto all = os::all_processes();
-  const auto found = std::find_if(all.rbegin(), all.rend(), [&](const os::ProcessInfo& process) {
-    return holds(process.pid, socket);
-  });
-  return found == all.rend() ? 0 : found->pid;
+  if (holds(likely, socket)) return likely;
+  std::vector<pid_t> pids = os::all_pids();
+  std::ranges::rotate(pids, std::ranges::upper_bound(pids, likely));
+  const auto found = std::ranges::find_if(pids, [&](pid_t pid) { return holds(pid, socket); });
+  return found == pids.end() ? 0 : *found;
 }
 
 std::vector<std::string> pmix_libraries_of(pid_t pid) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -47,7 +48,7 @@ class PmixService final : public Feature {
   }
 
   void close(const std::function<void()>& closed) override {
-    if (dismissing_ == 0) return closed();
+    if (dismissing_ == 0) return helpers_.stop(closed);
     closed_ = closed;
     patience_ = context_.loop.after(std::chrono::seconds(1), [this] { finish_closing(); });
   }
@@ -160,7 +161,7 @@ class PmixService final : public Feature {
   }
 
   void admit_tool(Door::Visitor visitor) {
-    const pid_t tool = holder_of(visitor.socket, 0);
+    const pid_t tool = holder_of(visitor.socket, ::getpid());
     try {
       const Name helper = helpers_.hire(
           {0, host_name_.empty() ? os::host_name() : host_name_, tool, pmix_libraries_of(tool)},
@@ -181,7 +182,7 @@ class PmixService final : public Feature {
 
   // If it is a rank's, the job fails. Anyone else is just dropped.
   void blame(const Door::Visitor& visitor, const std::string& cause) {
-    const pid_t pid = holder_of(visitor.socket, 0);
+    const pid_t pid = holder_of(visitor.socket, ::getpid());
     const Served* const served = find(os::process_variable(pid, "PMIX_NAMESPACE").value_or(""));
     const auto rank = parse_number<Rank>(os::process_variable(pid, "MUSTER_RANK").value_or(""));
     if (served == nullptr || !rank) return;
@@ -249,7 +250,7 @@ class PmixService final : public Feature {
   }
 
   void finish_closing() {
-    if (closed_) std::exchange(closed_, nullptr)();
+    if (closed_) helpers_.stop(std::exchange(closed_, nullptr));
   }
 
   void fail(const Served& served, const std::string& cause) {

@@ -58,9 +58,9 @@ static void facts(void) {
   printf("{\"rank\": %u, \"size\": %u, \"app\": %u, \"app_size\": %u, \"local_rank\": %u, ",
          me.rank, size, get(me.rank, PMIX_APPNUM)->data.uint32,
          get(all, PMIX_APP_SIZE)->data.uint32, get(me.rank, PMIX_LOCAL_RANK)->data.uint16);
-  printf("\"peers\": \"%s\", \"host\": \"%s\", \"last_host\": \"%s\", \"last_node\": %u, ",
+  printf("\"peers\": \"%s\", \"host\": \"%s\", \"last_host\": \"%s\", \"last_app\": %u, ",
          get(all, PMIX_LOCAL_PEERS)->data.string, get(me.rank, PMIX_HOSTNAME)->data.string,
-         get(size - 1, PMIX_HOSTNAME)->data.string, get(size - 1, PMIX_NODEID)->data.uint32);
+         get(size - 1, PMIX_HOSTNAME)->data.string, get(size - 1, PMIX_APPNUM)->data.uint32);
   printf("\"cpus\": \"%s\", \"locality\": \"%s\", \"topology\": %d, \"folder\": %d}\n",
          cpus ? cpus->data.string : "", cpus ? get(me.rank, PMIX_LOCALITY_STRING)->data.string : "",
          get(all, PMIX_HWLOC_XML_V2) != NULL,
@@ -146,6 +146,25 @@ static void groups(void) {
   puts("");
 }
 
+static pmix_value_t* query(char* key, const char* set) {
+  pmix_query_t question = {(char*[]){key, NULL}, info(PMIX_PSET_NAME, set, PMIX_STRING), 1};
+  pmix_info_t* answers = NULL;
+  size_t count = 0;
+  OK(PMIx_Query_info(&question, 1, &answers, &count));
+  return &answers[0].value;
+}
+
+// Prints all the sets, then the rank's own with its members.
+static void sets(void) {
+  const char* own = get(me.rank, PMIX_PSET_NAME)->data.string;
+  printf("%zu: %s; %s:", query(PMIX_QUERY_NUM_PSETS, "")->data.size,
+         query(PMIX_QUERY_PSET_NAMES, "")->data.string, own);
+  const pmix_data_array_t* members = query(PMIX_QUERY_PSET_MEMBERSHIP, own)->data.darray;
+  for (size_t at = 0; at < members->size; ++at)
+    printf(" %u", ((pmix_proc_t*)members->array)[at].rank);
+  puts("");
+}
+
 int main(int argc, char** argv) {
   CHECK(argc > 1);
   const char* const mode = argv[1];
@@ -157,6 +176,7 @@ int main(int argc, char** argv) {
   if (strcmp(mode, "ask-the-last") == 0) ask_the_last();
   if (strcmp(mode, "names") == 0) names();
   if (strcmp(mode, "groups") == 0) groups();
+  if (strcmp(mode, "sets") == 0) sets();
   if (strcmp(mode, "abort") == 0) PMIx_Abort(9, "out of luck", NULL, 0);
   if (strcmp(mode, "run") == 0) CHECK(system(argv[2]) == 0);
   OK(PMIx_Finalize(NULL, 0));

@@ -28,9 +28,13 @@ def rows(bench: Bench) -> Iterator[Row]:
         few = servers.muster(10)
         ompi = {"ompi-server": cycle(bench, servers.ompi(), OPENMPI4)}
         hydra = {"hydra_nameserver": cycle(bench, servers.hydra(), MPICH5)}
-        for mpi, peers in ((MPICH5, hydra | ompi), (OPENMPI4, ompi)):
-            work = f"Publish and lookup, from {mpi.title}"
-            yield bench.compare(work, cycle(bench, few, mpi), peers, faster(2), runs=9, budget=4)
+        for how, ours, peers in (
+            ("from MPICH 5", cycle(bench, few, MPICH5), hydra | ompi),
+            ("from MPICH 5, over TLS", cycle(bench, servers.muster(10, True), MPICH5), hydra | ompi),
+            ("from Open MPI 4", cycle(bench, few, OPENMPI4), ompi),
+        ):
+            work = f"Publish and lookup, {how}"
+            yield bench.compare(work, ours, peers, faster(2), runs=9, budget=3)
         yield bench.compare(
             f"Publish and lookup, among {MANY:,} names",
             cycle(bench, servers.muster(MANY), MPICH5),
@@ -57,11 +61,11 @@ class Servers:
         if uri:
             wait_until(lambda: uri.exists() and uri.read_text(), f"the URI of {command[0]}")
 
-    def muster(self, names: int) -> Launcher:
-        muster, uri = self._bench.muster, self._bench.sandbox.cwd / f"uri{names}"
+    def muster(self, names: int, tls: bool = False) -> Launcher:
+        muster, uri = self._bench.muster, self._bench.sandbox.cwd / f"uri-{names}-{tls}"
         self._start(muster, "names", "serve", "--interface", "lo", "--report-uri", uri, uri=uri)
-        # Without its Unix socket, it is reached as from another host: over TCP and TLS.
-        option = ["--names", uri.read_text().split("/link/")[0]]
+        # Without its Unix socket, it is reached as from another host.
+        option = ["--names", uri.read_text().split("/link/")[0] if tls else f"file:{uri}"]
         for first in range(0, names, 5000):
             keys = (f"idle{index}" for index in range(first, min(first + 5000, names)))
             words = [word for key in keys for word in (key, "port")]

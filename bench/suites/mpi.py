@@ -58,7 +58,7 @@ def start_up_settings(bench: Bench, program: Path) -> dict[str, str]:
 
     def environment(*options: str) -> dict[str, str]:
         result = bench.run([bench.muster, *options, "-n", 1, "bash", "-c", script, program])
-        return dict(line.split("=", 1) for line in result.lines)
+        return dict(line.split("=", 1) for line in result.lines if "=" in line)
 
     plain = environment("--no-tune")
     return {name: value for name, value in environment().items() if name not in plain}

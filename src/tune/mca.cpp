@@ -102,6 +102,7 @@ bool McaParameters::rules_out(const std::string& framework, const std::string& c
 
 bool McaParameters::asks_for(const std::string& component) const {
   return std::ranges::any_of(values_, [&](const auto& entry) {
+    if (entry.first.ends_with("_backing_directory")) return false;  // Muster sets those itself.
     const Choice chosen = choice(entry.first);
     return entry.first.find("_" + component + "_") != std::string::npos ||
            (!chosen.exclusive && chosen.components.contains(component));

@@ -13,11 +13,21 @@ namespace {
 
 constexpr const char* tuned_record = "MUSTER_TUNED";  // "NAME;ours;theirs|NAME;ours|..."
 
+// The 30 of "libmpi.so.40.30.4".
+std::optional<int> minor_version(const MpiLibrary& library, std::string_view major) {
+  const auto pieces = split(name_of(library.path), '.');
+  return pieces.size() == 5 && pieces[2] == major ? parse_number<int>(pieces[3]) : std::nullopt;
+}
+
+// Open MPI 5 is version 40.40 of the library. Some before it run on UCX even with no fabric.
+bool may_prefer_ucx(const MpiLibrary& library) {
+  return library.family == MpiLibrary::Family::open_mpi && minor_version(library, "40") < 40;
+}
+
 // MPICH 4.0 is version 12.2 of the library. Later ones ask for the topology through PMI.
 bool discovers_topology(const MpiLibrary& library) {
-  const auto version = split(name_of(library.path), '.');
   return library.family == MpiLibrary::Family::mpich && library.linkage.needs("libhwloc.so.15") &&
-         version.size() == 5 && version[2] == "12" && parse_number<int>(version[3]).value_or(3) < 3;
+         minor_version(library, "12").value_or(3) < 3;
 }
 
 class Decider {
@@ -47,6 +57,11 @@ class Decider {
               return mca.rules_out("btl", "tcp") || mca.rules_out("btl", "sm") ||
                      mca.rules_out("btl", "vader");
             });
+    if (std::ranges::any_of(survey_.libraries, may_prefer_ucx)) return;
+    if (objection.empty()) objection = has({devices_.gpu});
+    if (objection.empty()) objection = given("UCX_");
+    exclude("pml", {"ucx"}, possible, objection,
+            [](const McaParameters& mca) { return mca.rules_out("pml", "ob1"); });
   }
 
   void ucx() {

@@ -9,12 +9,19 @@ from tests.e2e.harness import need, program, with_mpis
 from tests.e2e.scripts import sh
 from tests.kit.mpis import world_lines
 
-FOR_FABRICS = ["OMPI_MCA_mtl", "OMPI_MCA_btl", "FI_PROVIDER", "UCX_MEM_EVENTS", "HWLOC_XMLFILE"]
-FOR_GPUS = ["UCX_MEM_EVENTS", "HWLOC_XMLFILE", "HWLOC_PLUGINS_BLACKLIST"]
+FOR_FABRICS = [
+    "OMPI_MCA_pml",
+    "OMPI_MCA_mtl",
+    "OMPI_MCA_btl",
+    "FI_PROVIDER",
+    "UCX_MEM_EVENTS",
+    "HWLOC_XMLFILE",
+]
+FOR_GPUS = ["OMPI_MCA_pml", "UCX_MEM_EVENTS", "HWLOC_XMLFILE", "HWLOC_PLUGINS_BLACKLIST"]
 ALL = sorted({*FOR_FABRICS, *FOR_GPUS})
 ON_A_PLAIN_HOST = {
     "openmpi4": {"OMPI_MCA_mtl", "OMPI_MCA_btl"},
-    "openmpi5": {"OMPI_MCA_mtl", "OMPI_MCA_btl"},
+    "openmpi5": {"OMPI_MCA_pml", "OMPI_MCA_mtl", "OMPI_MCA_btl"},
     "mpich4": {"HWLOC_XMLFILE"},
     "mpich5": {"FI_PROVIDER"},
 }
@@ -101,7 +108,7 @@ def test_other_programs_get_none(launch):
 def test_a_script_that_sets_things_up_is_left_alone(muster, launch, mpi):
     muster.write("setup.sh", "")
     shows = program("settings", mpi)
-    for prelude in (". ./setup.sh;", "OMPI_MCA_pml=cm", "HOME=/nowhere"):
+    for prelude in (". ./setup.sh;", "OMPI_MCA_osc=sm", "HOME=/nowhere"):
         result = launch("--verbose", *sh(f"{prelude} {shows}"))
         assert (variables(result), "left everything alone" in result.err) == ({}, True)
 

@@ -106,6 +106,17 @@ TEST_F(Tuning, AChosenTransportIsLeftAlone) {
   EXPECT_FALSE(settings().contains("OMPI_MCA_btl"));
 }
 
+TEST_F(Tuning, UcxIsLeftOutOnlyWhereItWouldNotBeChosen) {
+  found.libraries[0].path = root + "/ompi/lib/libmpi.so.40.20.3";
+  EXPECT_FALSE(settings().contains("OMPI_MCA_pml"));
+  found.libraries[0].path = root + "/ompi/lib/libmpi.so.40.40.7";
+  EXPECT_EQ(settings()["OMPI_MCA_pml"], "^ucx");
+  for (const char* const line : {"pml = ucx", "pml = ^ob1", "opal_common_ucx_tls = any"}) {
+    site(line);
+    EXPECT_FALSE(settings().contains("OMPI_MCA_pml")) << line;
+  }
+}
+
 TEST_F(Tuning, NothingIsMergedWithFilesThatCannotBeFoundOrThatDiffer) {
   environment["OPAL_PREFIX"] = root + "/moved";
   write("/moved/etc/openmpi-mca-params.conf", "btl = ^x");

@@ -1,6 +1,7 @@
 #include "agent/folders.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -28,6 +29,13 @@ void remove_listed(const std::string& list) {
   }
 }
 
+void remove_agent_folder(const std::string& folder) {
+  for (const std::string& list : tune::matching(folder, std::string("/*") + outside_list)) {
+    remove_listed(list);
+  }
+  os::remove_tree(folder);
+}
+
 }  // namespace
 
 Folders::Folders(const std::string& pool_token, HostId host) {
@@ -38,11 +46,8 @@ Folders::Folders(const std::string& pool_token, HostId host) {
 }
 
 Folders::~Folders() {
-  for (const std::string& list : tune::matching(shared_memory_, std::string("/*") + outside_list)) {
-    remove_listed(list);
-  }
+  remove_agent_folder(shared_memory_);
   os::remove_tree(temporary_);
-  os::remove_tree(shared_memory_);
 }
 
 const std::string& Folders::path(In in) const {
@@ -66,6 +71,17 @@ std::string Folders::make(In in, JobId job) {
 void Folders::remove_with(JobId job, const std::string& pattern) {
   const std::string list = make(In::shared_memory, job) + outside_list;
   os::write_private_file(list, os::try_read_file(list).value_or("") + pattern + '\n');
+}
+
+void Folders::remove_other_agents() const {
+  for (const std::string& own : {temporary_, shared_memory_}) {
+    const std::string prefix = own.substr(0, own.rfind('-') + 1);
+    for (const std::string& folder : tune::matching(prefix, "*")) {
+      // Anyone can make a folder of such a name, and a list in it.
+      struct stat info{};
+      if (::lstat(folder.c_str(), &info) == 0 && info.st_uid == ::geteuid()) remove_agent_folder(folder);
+    }
+  }
 }
 
 void Folders::remove(JobId job) {

@@ -29,7 +29,7 @@ namespace {
 }  // namespace
 
 Guard::Guard(const std::string& pool_token, HostId host, const std::function<void(os::Fd)>& agent)
-    : folders_(pool_token, host) {
+    : folders_(pool_token, host), guards_head_(host == 0) {
   auto [ours, theirs] = os::make_socket_pair();
   os::adopt_orphans();
   // The agent takes the first four when it is ready, and has no use for the others.
@@ -55,6 +55,7 @@ int Guard::wait() {
   status_ = WIFSIGNALED(status) ? status::signal_base + WTERMSIG(status) : WEXITSTATUS(status);
   // Children in our own session are not the agent's: our caller had them before it ran Muster.
   if (status_ != 0) os::kill_descendants(::getsid(0));
+  if (status_ != 0 && guards_head_) folders_.remove_other_agents();
   return status_;
 }
 

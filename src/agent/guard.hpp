@@ -28,6 +28,7 @@ class Guard {
 
  private:
   Folders folders_;
+  bool guards_head_;
   os::Fd socket_;
   pid_t pid_ = -1;
   int status_ = -1;

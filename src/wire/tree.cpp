@@ -8,6 +8,7 @@ namespace muster::wire {
 MUSTER_CODEC(Welcome);
 MUSTER_CODEC(BranchLost);
 MUSTER_CODEC(HandBack);
+MUSTER_CODEC(Summon);
 MUSTER_CODEC(ReadPiece);
 MUSTER_CODEC(ReadPiece::Reply);
 

@@ -34,6 +34,16 @@ struct HandBack {
   void serialize(auto& archive) { archive(branch); }
 };
 
+// An inner agent to the head: send that agent, which srun has started, on to me. The only answer is
+// a failure, once the agent has ended or has come back.
+struct Summon {
+  static constexpr Tag tag = tags::tree + 8;
+  using Reply = Done;
+  HostId host = 0;
+  std::string contact;
+  void serialize(auto& archive) { archive(host, contact); }
+};
+
 // Child to parent: part of a file on the head's host.
 struct ReadPiece {
   static constexpr Tag tag = tags::tree + 7;

@@ -51,7 +51,8 @@ struct Fence {
 struct FenceUp {
   static constexpr Tag tag = tags::wire_up + 5;
   Fence fence;
-  void serialize(auto& archive) { archive(fence); }
+  std::uint32_t gathered = 1;  // From so many hosts.
+  void serialize(auto& archive) { archive(fence, gathered); }
 };
 
 // To all of a fence's hosts, from the lowest agent above them all.
@@ -60,7 +61,8 @@ struct FenceDown {
   std::string key;
   IdSet jobs;
   Bytes data;
-  void serialize(auto& archive) { archive(key, jobs, data); }
+  bool whole = true;  // No host's part is missing.
+  void serialize(auto& archive) { archive(key, jobs, data, whole); }
 };
 
 // Head to every agent, when a job of several hosts has failed: its fences will never complete.

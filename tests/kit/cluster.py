@@ -8,6 +8,7 @@ its maker does.
 import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -98,8 +99,9 @@ class Host:
         """Runs a script that must succeed. Daemons that it starts end with the host."""
         command = ["nsenter", "-t", str(self.init), *_ENTER, "-p", "sh", "-ec", script]
         with tempfile.TemporaryFile("w+") as output:
-            options = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-            done = subprocess.run(command, env={"PATH": _PATH}, timeout=60, **options)  # type: ignore[call-overload]
+            done = subprocess.run(
+                command, env={"PATH": _PATH}, timeout=60, input=b"", stdout=output, stderr=output
+            )
             output.seek(0)
             text = output.read()
         assert done.returncode == 0, f"on {self.name}: {script}\n{text}"
@@ -119,6 +121,14 @@ class Host:
                     words = Path(f"/proc/{pid}/cmdline").read_text(errors="replace")
                     found[pid] = words.replace("\0", " ").strip()
         return found
+
+    def agent(self) -> int:
+        """The pid of Muster's agent here, whose parent is its guard."""
+        ours = {
+            pid for pid, line in self.processes().items() if line.split(" ")[1:2] == ["--as-agent"]
+        }
+        (agent,) = (pid for pid in ours if parent_of(pid) in ours)
+        return agent
 
     def note_daemons(self) -> None:
         self._daemons |= set(self.processes())
@@ -224,6 +234,15 @@ class Cluster:
 
     def leftovers(self) -> list[str]:
         return [leftover for host in self.hosts for leftover in host.leftovers()]
+
+    def scrub(self) -> None:
+        """Removes the leftovers, so that they are blamed on nobody else."""
+        for host in self.hosts:
+            for pid in host.processes():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            if any(host.path("/dev/shm").iterdir()):
+                host.run("find /dev/shm -mindepth 1 -delete")
 
     def close(self) -> None:
         for host in self.hosts:

@@ -70,3 +70,12 @@ MPIS = {mpi.name: mpi for mpi in (OPENMPI4, OPENMPI5, MPICH4, MPICH5)}
 def world_lines(size: int) -> list[str]:
     """What the test programs called "world" print on `size` ranks, sorted."""
     return sorted(f"rank {rank} of {size} sum {sum(range(size))}" for rank in range(size))
+
+
+def group_lines(hosts: Sequence[str]) -> list[str]:
+    """What the program "groups" prints, sorted, given the host of each rank."""
+    size = len(hosts)
+    return sorted(
+        f"rank {rank} of {size} sum {sum(range(size))} on {host} with {hosts.count(host)}"
+        for rank, host in enumerate(hosts)
+    )

@@ -23,16 +23,22 @@ class Launcher {
   };
 
   virtual ~Launcher() = default;
+  // As in core::Starter.
+  virtual void expect(const wire::Grow& /*hosts*/, wire::Welcome /*welcome*/) {}
   // Throws Error if none of them can be started.
   virtual void start(const Targets& targets, wire::Welcome welcome) = 0;
   virtual void drop(HostId host) = 0;
+  // No more agents are wanted.
+  virtual void close() {}
   // Some process of this launcher's is still worth waiting for.
   [[nodiscard]] virtual bool busy() const = 0;
 };
 
 // One remote shell for each host; or, for the fork starter, one process here.
 std::unique_ptr<Launcher> make_shell_launcher(const Context& context, Launcher::Events events);
-// One srun for all.
+// The head's: one srun for all. Each agent calls the head, and stays or is sent on to its parent.
 std::unique_ptr<Launcher> make_slurm_launcher(const Context& context, Launcher::Events events);
+// An inner agent's, under Slurm: has the head send its children on.
+std::unique_ptr<Launcher> make_summoner(const Context& context, Launcher::Events events);
 
 }  // namespace muster::agent

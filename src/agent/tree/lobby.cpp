@@ -3,9 +3,40 @@
 #include <bit>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "link/connect.hpp"
 
 namespace muster::agent {
+namespace {
+
+// A new connection has room for this much. If it is broken, reading will show that.
+void say(link::Stream& stream, std::string_view bytes) { stream.write({&bytes, 1}, nullptr); }
+
+Result<std::unique_ptr<link::Stream>> call(os::Loop& loop, const wire::Welcome& welcome,
+                                           std::string_view uri, Duration patience) {
+  std::optional<Result<std::unique_ptr<link::Stream>>> answer;
+  const Handle calling =
+      link::connect(loop, link::Contact::parse(uri), transports_of(welcome.start), patience,
+                    [&](auto result) { answer.emplace(std::move(result)); });
+  while (!answer) loop.run_once();
+  const auto number = std::bit_cast<std::array<char, sizeof(HostId)>>(welcome.host);
+  if (*answer) say(***answer, {number.data(), number.size()});
+  return std::move(*answer);
+}
+
+// Byte by byte, as frames may follow.
+std::string read_line(os::Loop& loop, link::Stream& stream) {
+  const Handle wake = loop.when_readable(stream.read_fd(), [] {});
+  for (std::string line;;) {
+    char letter = 0;
+    const auto count = stream.read({&letter, 1});
+    if (count == 0U) throw Error("the head hung up");
+    if (letter == '\n') return line;
+    count ? line.push_back(letter) : loop.run_once();
+  }
+}
+
+}  // namespace
 
 link::Transports transports_of(const wire::StartSpec& start) {
   return {start.include_transports, start.exclude_transports};
@@ -35,20 +66,23 @@ void Lobby::listen_to(std::list<Caller>::iterator caller) {
   if (count != 0U) arrived(host, std::move(stream));
 }
 
-std::unique_ptr<link::Stream> Lobby::call(os::Loop& loop, const std::string& uri,
-                                          const wire::StartSpec& start, HostId host) {
-  constexpr std::chrono::seconds patience{30};
-  std::optional<Result<std::unique_ptr<link::Stream>>> answer;
-  const Handle calling =
-      link::connect(loop, link::Contact::parse(uri), transports_of(start), patience,
-                    [&](auto result) { answer.emplace(std::move(result)); });
-  while (!answer) loop.run_once();
-  if (!*answer) throw Error("its agent could not call back: " + answer->failure().message);
+void Lobby::direct(link::Stream& caller, HostId parent, const std::string& uri) {
+  say(caller, std::to_string(parent) + " " + uri + "\n");
+}
 
-  const auto number = std::bit_cast<std::array<char, sizeof host>>(host);
-  const std::string_view hello(number.data(), number.size());
-  if ((**answer)->write({&hello, 1}, nullptr) != hello.size()) throw Error("the call was cut off");
-  return std::move(**answer);
+std::unique_ptr<link::Stream> call_parent(os::Loop& loop, wire::Welcome& welcome) {
+  using namespace std::chrono_literals;
+  for (;;) {
+    auto first = call(loop, welcome, welcome.contact, 30s);
+    if (!first) throw Error("its agent could not call back: " + first.failure().message);
+    if (welcome.host_list.empty()) return std::move(*first);
+
+    const std::string line = read_line(loop, **first);
+    const auto words = split(line, ' ');
+    welcome.parent = parse_number<HostId>(words.at(0)).value_or(0);
+    if (words.at(1).empty()) return std::move(*first);
+    if (auto second = call(loop, welcome, words[1], 5s)) return std::move(*second);
+  }
 }
 
 }  // namespace muster::agent

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "link/listener.hpp"
-#include "wire/spec.hpp"
+#include "wire/tree.hpp"
 
 namespace muster::agent {
 
@@ -19,9 +19,8 @@ class Lobby {
   Lobby(os::Loop& loop, const wire::StartSpec& start, Arrived arrived);  // Throws Error.
   [[nodiscard]] std::string uri() const { return listener_.contact().uri(); }
 
-  // The caller's side. Runs the loop until it is through. Throws Error.
-  static std::unique_ptr<link::Stream> call(os::Loop& loop, const std::string& uri,
-                                            const wire::StartSpec& start, HostId host);
+  // Tells an agent from srun who its parent is, and where; with no URI, it is to stay on this link.
+  static void direct(link::Stream& caller, HostId parent, const std::string& uri);
 
  private:
   struct Caller {
@@ -38,6 +37,10 @@ class Lobby {
   std::list<Caller> callers_;
   link::Listener listener_;
 };
+
+// The caller's side. Runs the loop until it is through to its parent, whom it notes in `welcome`.
+// Throws Error.
+std::unique_ptr<link::Stream> call_parent(os::Loop& loop, wire::Welcome& welcome);
 
 link::Transports transports_of(const wire::StartSpec& start);
 

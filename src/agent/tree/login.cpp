@@ -18,13 +18,13 @@ constexpr const char* own_program = "/proc/self/exe";
 
 // The copy goes where programs may run, and is removed however the agent ends.
 constexpr const char* receive_program = R"(
+copy=; trap 'exec rm -rf "$copy"' EXIT; trap exit HUP INT PIPE TERM
 for place in "$TMPDIR" /tmp /dev/shm "$HOME"; do
   copy=$(test -n "$place" && mktemp -d "$place/muster-XXXXXX" 2>/dev/null) || continue
   : >"$copy/muster" && chmod 700 "$copy/muster" && test -x "$copy/muster" && break
   rm -rf "$copy"; copy=
 done
 test -n "$copy" || {{ echo 'there is no folder to run it from' >&2; exit 126; }}
-trap 'rm -rf "$copy"' EXIT; trap exit HUP INT PIPE TERM
 printf '{mark}'
 head -c {size} >"$copy/muster" && "$copy/muster" --as-agent {edition}
 )";

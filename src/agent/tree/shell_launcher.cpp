@@ -50,11 +50,11 @@ class ShellLauncher final : public Launcher {
       throw Error(std::string("there is no remote shell to reach it with: ") + error.what());
     }
     if (base_.path.ends_with("/ssh")) {
+      base_.argv.insert(base_.argv.begin() + 1, "-x");  // A later -X overrules it.
       // After the user's options, since ssh keeps the first value that it is given. An inner agent
       // gives up early, as the head will try again.
-      base_.argv.insert(
-          base_.argv.end(),
-          {"-x", "-T", context.is_head() ? "-oConnectTimeout=7" : "-oConnectTimeout=2"});
+      base_.argv.insert(base_.argv.end(),
+                        {"-T", context.is_head() ? "-oConnectTimeout=7" : "-oConnectTimeout=2"});
     }
   }
 

@@ -24,7 +24,7 @@ core::Tree::Settings tree_settings(const wire::StartSpec& start) {
   const bool patient = std::ranges::any_of(start.shell, [](const std::string& word) {
     return word.find("ConnectionAttempts") != std::string::npos;
   });
-  return {.fanout = uses_srun(start) ? 0 : start.fanout,
+  return {.fanout = start.fanout,
           .start_timeout = start.start_timeout,
           .retry_for = patient ? std::max<Duration>(start.start_timeout - 2s, 8s) : 8s,
           .silence_timeout = start.silence_timeout};
@@ -37,6 +37,12 @@ class Branches final : public Feature, core::Starter {
       : context_(context),
         pulse_(context.pool.start.silence_timeout),
         tree_(context.messenger, *this, tree_settings(context.pool.start)) {}
+
+  Branches(const Branches&) = delete;
+  Branches& operator=(const Branches&) = delete;
+  ~Branches() override {
+    if (troubled_ && context_.is_head()) context_.folders.remove_other_agents();
+  }
 
   std::unique_ptr<JobHooks> join(LocalJob& job) override {
     return localize_environment(context_, job);
@@ -53,6 +59,7 @@ class Branches final : public Feature, core::Starter {
       if (!child.channel && launcher_) launcher_->drop(host);
     }
     if (!launcher_) return closed();
+    launcher_->close();
     patience_ = context_.loop.after(3s, [this] { finish_closing(true); });
     exits_ = context_.children.after_exits([this] { finish_closing(false); });
     finish_closing(false);
@@ -64,6 +71,12 @@ class Branches final : public Feature, core::Starter {
     Handle pulse;
     Handle verdict;
   };
+
+  void expect(const wire::Grow& hosts) override {
+    if (closing_ || !runs_srun()) return;
+    if (!launcher_) make_launcher();
+    launcher_->expect(hosts, welcome());
+  }
 
   void start(const Launcher::Targets& targets) override {
     if (closing_) return;
@@ -78,13 +91,20 @@ class Branches final : public Feature, core::Starter {
   }
 
   void drop(HostId host) override {
+    troubled_ = true;
     const auto child = children_.extract(host);
     if (child && !child.mapped().channel) stop_awaiting();
     if (launcher_) launcher_->drop(host);
   }
 
+  [[nodiscard]] bool runs_srun() const {
+    return context_.is_head() && uses_srun(context_.pool.start);
+  }
+
   void make_launcher() {
-    const auto make = uses_srun(context_.pool.start) ? make_slurm_launcher : make_shell_launcher;
+    const auto make = runs_srun()                      ? make_slurm_launcher
+                      : uses_srun(context_.pool.start) ? make_summoner
+                                                       : make_shell_launcher;
     launcher_ =
         make(context_,
              {.connected = [this](HostId host, auto stream) { connected(host, std::move(stream)); },
@@ -95,6 +115,7 @@ class Branches final : public Feature, core::Starter {
   wire::Welcome welcome() {
     wire::Welcome welcome{context_.pool_token, context_.pool.start, context_.host()};
     if (welcome.start.agent_path.empty()) welcome.start.agent_path = os::executable_path();
+    if (runs_srun()) return welcome;
     if (uses_srun(welcome.start) || !transports_of(welcome.start).allows(link::Transport::shell)) {
       if (!lobby_) {
         lobby_.emplace(context_.loop, welcome.start,
@@ -148,6 +169,7 @@ class Branches final : public Feature, core::Starter {
   std::map<HostId, Child> children_;
   std::size_t awaited_ = 0;
   core::Tree tree_;
+  bool troubled_ = false;
   bool closing_ = false;
   std::function<void()> closed_;
   Handle patience_;

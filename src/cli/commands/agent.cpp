@@ -52,13 +52,11 @@ std::unique_ptr<link::Stream> take_stdio() {
   return stream;
 }
 
-void serve_parent(const wire::Welcome& welcome, const os::Fd& guard) {
+void serve_parent(wire::Welcome welcome, const os::Fd& guard) {
   os::Loop loop;
   agent::Agent agent(loop, welcome.host, {.start = welcome.start}, welcome.pool_token);
-  agent::Uplink uplink(agent.context(), welcome.parent,
-                       welcome.contact.empty() ? take_stdio()
-                                               : agent::Lobby::call(loop, welcome.contact,
-                                                                    welcome.start, welcome.host));
+  auto stream = welcome.contact.empty() ? take_stdio() : agent::call_parent(loop, welcome);
+  agent::Uplink uplink(agent.context(), welcome.parent, std::move(stream));
   Handle orphaned;
   orphaned = loop.when_readable(guard.get(), [&] {
     orphaned.reset();

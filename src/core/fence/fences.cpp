@@ -11,29 +11,34 @@ Fences::Fences(Messenger& messenger) : messenger_(messenger) {
           return responder.fail({Failure::Kind::invalid, "this host is not in the fence"});
         }
         series_[{fence.key, fence.jobs}].askers.push_back(std::move(responder));
-        add(messenger_.self().rank, std::move(fence));
+        add(messenger_.self().rank, {std::move(fence)});
       }));
   handlers_.push_back(messenger.on<wire::FenceUp>(
-      [this](Name from, wire::FenceUp up) { add(from.rank, std::move(up.fence)); }));
+      [this](Name from, wire::FenceUp up) { add(from.rank, std::move(up)); }));
   handlers_.push_back(messenger.on<wire::FenceDown>(
       [this](Name, wire::FenceDown down) { release(std::move(down)); }));
   handlers_.push_back(messenger.on<wire::ForgetFences>(
       [this](Name, wire::ForgetFences over) { forget(over.job); }));
 }
 
-void Fences::add(HostId source, wire::Fence fence) {
-  const Id id{fence.key, fence.jobs};
-  const IdSet hosts = fence.hosts;
-  auto& parts = series_[id].parts;
-  parts[source].push_back(std::move(fence));
+void Fences::add(HostId source, wire::FenceUp part) {
+  const Id id{part.fence.key, part.fence.jobs};
+  series_[id].parts[source].push_back(std::move(part));
+  advance(id);
+}
 
-  const auto expected = sources(hosts);
-  while (!expected.empty() &&
-         std::ranges::all_of(expected, [&](HostId host) { return parts.contains(host); })) {
-    wire::Fence whole{.key = id.first, .jobs = id.second, .hosts = hosts};
+void Fences::advance(const Id& id) {
+  auto& parts = series_[id].parts;
+  while (!parts.empty()) {
+    const IdSet hosts = parts.begin()->second.front().fence.hosts;
+    const auto expected = sources(hosts);
+    const auto is_in = [&](HostId host) { return parts.contains(host); };
+    if (expected.empty() || !std::ranges::all_of(expected, is_in)) break;
+    wire::FenceUp whole{{.key = id.first, .jobs = id.second, .hosts = hosts}, 0};
     for (const HostId host : expected) {
       auto& queue = parts[host];
-      whole.data += queue.front().data;
+      whole.fence.data += queue.front().fence.data;
+      whole.gathered += queue.front().gathered;
       queue.pop_front();
       if (queue.empty()) parts.erase(host);
     }
@@ -42,12 +47,13 @@ void Fences::add(HostId source, wire::Fence fence) {
   forget_if_idle(id);
 }
 
-void Fences::pass_on(wire::Fence whole) {
-  if (covers(whole.hosts)) {
-    messenger_.multicast(whole.hosts,
-                         wire::FenceDown{whole.key, whole.jobs, std::move(whole.data)});
+void Fences::pass_on(wire::FenceUp whole) {
+  wire::Fence& fence = whole.fence;
+  if (covers(fence.hosts)) {
+    messenger_.multicast(fence.hosts, wire::FenceDown{fence.key, fence.jobs, std::move(fence.data),
+                                                      whole.gathered == fence.hosts.size()});
   } else {
-    messenger_.send(messenger_.router().parent(), wire::FenceUp{std::move(whole)});
+    messenger_.send(messenger_.router().parent(), whole);
   }
 }
 
@@ -71,27 +77,37 @@ void Fences::release(wire::FenceDown down) {
   const Id id{std::move(down.key), std::move(down.jobs)};
   const auto series = series_.find(id);
   if (series == series_.end() || series->second.askers.empty()) return;
-  series->second.askers.front().reply({std::move(down.data)});
+  if (down.whole || bereft_.intersects(id.second)) {
+    series->second.askers.front().reply({std::move(down.data)});
+  } else {
+    series->second.stranded.push_back(series->second.askers.front());
+  }
   series->second.askers.pop_front();
   forget_if_idle(id);
 }
 
 void Fences::abandon(JobId job) {
-  for (const auto& [id, series] : series_) {
+  const Failure gone{Failure::Kind::unreachable, "a rank that was to take part is gone"};
+  bereft_.insert(job);
+  std::vector<Id> affected;
+  for (auto& [id, series] : series_) {
     if (!id.second.contains(job)) continue;
-    for (const auto& asker : series.askers) {
-      asker.fail({Failure::Kind::unreachable, "a rank that was to take part is gone"});
-    }
+    for (const auto& asker : series.askers) asker.fail(gone);
+    for (const auto& asker : std::exchange(series.stranded, {})) asker.fail(gone);
+    affected.push_back(id);
   }
+  // The part that they waited for may be a lost host's.
+  for (const Id& id : affected) advance(id);
 }
 
 void Fences::forget(JobId job) {
+  bereft_.erase(job);
   std::erase_if(series_, [&](const auto& entry) { return entry.first.second.contains(job); });
 }
 
 void Fences::forget_if_idle(const Id& id) {
   const Series& series = series_[id];
-  if (series.parts.empty() && series.askers.empty()) series_.erase(id);
+  if (series.parts.empty() && series.askers.empty() && series.stranded.empty()) series_.erase(id);
 }
 
 }  // namespace muster::core

@@ -26,12 +26,15 @@ class Fences {
 
   struct Series {
     // What has come in and not yet gone on, from each source, oldest first.
-    std::map<HostId, std::deque<wire::Fence>> parts;
+    std::map<HostId, std::deque<wire::FenceUp>> parts;
     std::deque<Responder<wire::Fence>> askers;
+    // Their fence went by without a host, whose loss they have yet to hear of.
+    std::vector<Responder<wire::Fence>> stranded;
   };
 
-  void add(HostId source, wire::Fence fence);
-  void pass_on(wire::Fence whole);
+  void add(HostId source, wire::FenceUp part);
+  void advance(const Id& id);
+  void pass_on(wire::FenceUp whole);
   [[nodiscard]] std::vector<HostId> sources(const IdSet& hosts) const;
   [[nodiscard]] bool covers(const IdSet& hosts) const;
   void release(wire::FenceDown down);
@@ -39,6 +42,7 @@ class Fences {
 
   Messenger& messenger_;
   std::map<Id, Series> series_;
+  IdSet bereft_;  // Jobs that have lost ranks and go on.
   std::vector<Handle> handlers_;
 };
 

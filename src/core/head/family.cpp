@@ -166,6 +166,8 @@ bool Family::rank_ended(Job& job, const wire::RankEnd& end) {
 void Family::tell_survivors(Job& job, const IdSet& failed) {
   IdSet hosts;
   for (const auto& [id, member] : jobs_) hosts.insert(member->hosts());
+  // Their fences may pass through any agent.
+  if (hosts.size() > 1) hosts = office_.roster.all();
   office_.messenger.multicast(hosts, wire::RanksFailed{id_, job.launch().job, failed});
 }
 

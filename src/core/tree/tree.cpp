@@ -25,10 +25,13 @@ Tree::Tree(Messenger& messenger, Starter& starter, Settings settings)
       heartbeat_(messenger.scheduler(), settings.silence_timeout) {
   // An inner agent gives up early, as the head will try again.
   if (!is_head()) settings_.start_timeout /= 4;
-  handlers_.push_back(messenger.on<wire::Grow>(
-      [this](Name, wire::Grow message) { grow(std::move(message), settings_.fanout); }));
+  handlers_.push_back(messenger.on<wire::Grow>([this](Name, wire::Grow message) {
+    starter_.expect(message);
+    grow(std::move(message), settings_.fanout);
+  }));
   handlers_.push_back(messenger.on<wire::BranchLost>([this](Name from, wire::BranchLost message) {
     forget(from, message.lost.hosts);
+    if (is_head()) starter_.drop(message.lost.host);
     report(std::move(message.lost));
   }));
   handlers_.push_back(messenger.on<wire::HandBack>([this](Name from, wire::HandBack message) {

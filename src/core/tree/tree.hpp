@@ -21,8 +21,11 @@ class Starter {
   };
 
   virtual ~Starter() = default;
+  // These hosts will be started by this agent or by those below it.
+  virtual void expect(const wire::Grow& /*hosts*/) {}
   virtual void start(const std::vector<Target>& targets) = 0;
-  // Gives up the host and its link at once. Nothing more is reported of it.
+  // Gives up the host and its link at once. Nothing more is reported of it. The head also
+  // calls this for hosts that were lost further down.
   virtual void drop(HostId host) = 0;
 };
 

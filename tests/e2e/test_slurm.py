@@ -20,14 +20,14 @@ def sbatch(slurm, options, script):
     slurm.write("job.sh", f"#!/bin/sh\n{script} >out 2>&1\necho $? >status\n")
     assert slurm.command("sbatch", "-o", "/dev/null", *options, "job.sh").finish().status == 0
     status = slurm.cwd / "status"
-    wait_until(lambda: status.exists() and status.read_text(), "the batch job", timeout=90)
+    wait_until(lambda: status.exists() and status.read_text(), "the batch job", timeout=40)
     output = (slurm.cwd / "out").read_text()
     assert status.read_text() == "0\n", output
     return sorted(output.splitlines())
 
 
 def test_every_mpi_forms_one_world_in_salloc(slurm, mpi):
-    result = slurm.ok(program("groups", mpi), under=[*SALLOC, "-n5"], timeout=90)
+    result = slurm.ok(program("groups", mpi), under=[*SALLOC, "-n5"], timeout=40)
     assert result.lines == group_lines(["node1", *NODES])
 
 

@@ -28,7 +28,7 @@ def local_folder(login):
 
 def test_every_mpi_forms_one_world(login, mpi):
     options = ["-H", "node1:2,node2,node3,node4", "--fanout", 2]
-    result = login.ok(*options, program("groups", mpi), timeout=90)
+    result = login.ok(*options, program("groups", mpi), timeout=40)
     assert result.lines == group_lines(["node1", "node1", "node2", "node3", "node4"])
 
 
@@ -90,7 +90,7 @@ def test_a_host_without_this_muster_is_sent_it(login, local_folder, there):
     if there != "none":
         login.cluster.nodes[0].run(f"mkdir {name}; ln -s /bin/false {name}/muster")
     options = ["-H", "node1,node2", "--fanout", 1, "--agent-path", f"{name}/muster"]
-    result = login.ok(*options, program("groups", OPENMPI4), timeout=90)
+    result = login.ok(*options, program("groups", OPENMPI4), timeout=40)
     assert result.lines == group_lines(["node1", "node2"])
     assert login.sandbox.files() == []
 

@@ -100,13 +100,16 @@ class Sandbox:
         processes = [f"process {pid}: {line[:200]}" for pid, line in self.processes().items()]
         return processes + [f"file {path}" for path in self.files()]
 
+    def stop_commands(self) -> None:
+        for running in self._started:
+            running.close()
+
     def close(self, patience: float = 10) -> list[str]:
         """Removes everything, and returns the faults: leftovers and sanitizers' reports.
 
         Commands that still run are killed first, and their descendants get `patience` to follow.
         """
-        for running in self._started:
-            running.close()
+        self.stop_commands()
         faults = []
         try:
             wait_until(lambda: not self.leftovers(), timeout=patience)

@@ -37,7 +37,8 @@ find_package(MPI REQUIRED)
 add_executable(world {source})
 target_link_libraries(world MPI::MPI_C)
 enable_testing()
-add_test(NAME world COMMAND ${{MPIEXEC_EXECUTABLE}} ${{MPIEXEC_NUMPROC_FLAG}} 3 $<TARGET_FILE:world>)
+add_test(NAME world
+  COMMAND ${{MPIEXEC_EXECUTABLE}} ${{MPIEXEC_NUMPROC_FLAG}} 3 $<TARGET_FILE:world>)
 set_tests_properties(world PROPERTIES PASS_REGULAR_EXPRESSION "rank 2 of 3 sum 3")
 """
 
@@ -253,7 +254,10 @@ def test_every_option_of_the_peers_has_a_fate(muster):
     theirs = set(re.findall(r"(?m)(?:^ {0,3}|\|)--?(\w[-\w]*)", orte))
     hydra = muster.sandbox.run([MPICH4.tool("mpiexec"), "--help"]).out
     theirs |= set(re.findall(r"(?m)(?:^ {4}|/)-(\w[-\w]*)", hydra))
-    assert len(theirs) > 120 and theirs - ours == set()
+    need(OPENMPI5.installed, OPENMPI5.title)
+    prrte = muster.sandbox.run([OPENMPI5.tool("prterun"), "--help"]).out
+    theirs |= set(re.findall(r'"--?(\w[-\w]*\w)[" ]', prrte))
+    assert "runtime-options" in theirs and len(theirs) > 120 and theirs - ours == set()
 
 
 def test_the_options_page_is_the_tables(muster):
@@ -283,7 +287,8 @@ def test_bash_completes_commands_options_and_values(muster):
 ZSH_COMPLETION = """
 zmodload zsh/zpty
 zpty shell zsh -f -i
-zpty -w shell 'fpath=($PWD $fpath); autoload -U compinit; compinit -u -D; muster() { echo "got <$*>" }'
+zpty -w shell 'fpath=($PWD $fpath); autoload -U compinit; compinit -u -D'
+zpty -w shell 'muster() { echo "got <$*>" }'
 zpty -w shell $'muster --gpus-p\\t2 --bind-to nu\\t'
 zpty -r shell text '*got <--*>*'
 zpty -d shell

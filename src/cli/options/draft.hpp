@@ -51,7 +51,8 @@ struct Draft {
   std::string app_file;
   bool on_command_line = false;  // Rather than in a variable or a file of parameters.
 
-  Environment exported;  // To every section.
+  Environment exported;             // To every section.
+  std::vector<std::string> hidden;  // From every section.
   Inheritance inheritance;
 
   std::vector<HostSource> hosts;  // For sections that have none of their own.
@@ -70,6 +71,10 @@ struct Draft {
   bool timestamps = false;
 
   Section& section() { return sections.back(); }
+  // Where -x and --mca put a variable: those of the first section hold for all.
+  Environment& exports() { return sections.size() == 1 ? exported : section().app.environment; }
+  // The caller's variable of that name, or with "NAME*", all that start so.
+  [[nodiscard]] Environment variables_matching(std::string_view name) const;
   [[nodiscard]] std::string absolute(std::string_view path) const;
   [[nodiscard]] std::string read_file(const std::string& path) const;
 };

@@ -16,6 +16,10 @@ namespace {
 using plan::HostEntries;
 
 void append_hosts(HostEntries& to, const HostEntries& more) {
+  if (to.size() + more.size() > plan::most_host_entries) {
+    throw UsageError(
+        fmt::format("the hosts are past the limit of {} entries", plan::most_host_entries));
+  }
   to.insert(to.end(), more.begin(), more.end());
 }
 

@@ -16,17 +16,9 @@ void set_variable(Environment& environment, std::string_view name, std::string_v
 }
 
 void export_variable(Draft& draft, Values values) {
-  Environment& to = draft.sections.size() == 1 ? draft.exported : draft.section().app.environment;
   const auto [name, value] = plan::cut(values.first, '=');
-  if (name != values.first || name.empty()) return set_variable(to, name, value);
-  const bool wild = name.ends_with('*');
-  const std::string_view start = name.substr(0, name.size() - (wild ? 1 : 0));
-  const Environment& from = draft.surroundings.environment;
-  for (auto entry = from.lower_bound(start);
-       entry != from.end() && (wild ? entry->first.starts_with(start) : entry->first == name);
-       ++entry) {
-    to[entry->first] = entry->second;
-  }
+  if (name != values.first || name.empty()) return set_variable(draft.exports(), name, value);
+  for (const auto& [found, text] : draft.variables_matching(name)) draft.exports()[found] = text;
 }
 
 Inheritance only(std::string_view list) {
@@ -144,11 +136,11 @@ constexpr Option parameter_options[] = {
      [](Draft& d, Values v) { set_parameter(d, v.first, v.second); }},
     {"--gmca --gomca", "NAME VALUE", "As --mca, for all sections.",
      [](Draft& d, Values v) { set_parameter(d, v.first, v.second, true); }},
-    {"--prtemca", "NAME VALUE", "Set one of the launcher's own parameters.",
+    {"--prtemca --gprtemca", "NAME VALUE", "Set one of the launcher's own parameters.",
      [](Draft& d, Values v) { set_launcher_parameter(d, v.first, v.second); }},
     {"--pmixmca --gpmixmca", "NAME VALUE", "Set a parameter of the ranks' PMIx library.",
      [](Draft& d, Values v) { d.exported["PMIX_MCA_" + v.text()] = v.second; }},
-    {"--tune -am", "FILES", "Read parameters, and -x options, from these files.",
+    {"--tune -am --amca", "FILES", "Read parameters, and -x options, from these files.",
      [](Draft& d, Values v) {
        for (const std::string& file : split_list(v.first)) read_tuning_file(d, file);
      }},

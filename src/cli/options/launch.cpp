@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -79,7 +80,7 @@ class WordReader {
     std::string_view written = word.substr(0, word.find('='));
     std::optional<std::string_view> attached;
     if (written != word) attached = word.substr(written.size() + 1);
-    const std::string_view name = written.substr(written.starts_with("--") ? 2 : 1);
+    const std::string_view name = without_dashes(written);
     auto [topic, option] = find_option(name);
     // "-n4" and "-np4"
     if (const auto digit = word.find_first_of("0123456789");
@@ -100,11 +101,24 @@ class WordReader {
     }
     if (topic->scope == Topic::Scope::pool) pool_option_ = written;
     const Values values = take_values(*option, written, attached);
+    if (topic == &placement_topic) check_one_policy(*option, written, values.first);
     try {
       if (option->apply != nullptr) option->apply(draft_, values);
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{}: {}", written, error.what()));
     }
+  }
+
+  void check_one_policy(const Option& option, std::string_view written, std::string_view value) {
+    auto& [section, stated] =
+        placements_.try_emplace(&option, draft_.sections.size(), value).first->second;
+    if (section != draft_.sections.size() && stated != value) {
+      throw UsageError(
+          fmt::format("{} holds for the whole job, so its sections can't differ in it; "
+                      "a rankfile places each rank",
+                      written));
+    }
+    stated = value;
   }
 
   Values take_values(const Option& option, std::string_view written,
@@ -132,6 +146,7 @@ class WordReader {
   std::span<const std::string> rest_;
   bool past_options_ = false;
   std::string pool_option_;
+  std::map<const Option*, std::pair<std::size_t, std::string>> placements_;  // Section and value.
 };
 
 void settle_policy(Draft& draft) {
@@ -166,6 +181,7 @@ plan::App finish_section(const Draft& draft, Section& section) {
   const bool implied = mapping.per_object > 0 || mapping.per_turn > 0 || !mapping.pins.empty();
   if (!app.count && draft.surroundings.in_batch && !implied) app.count = 1;
 
+  app.hidden.insert(app.hidden.end(), draft.hidden.begin(), draft.hidden.end());
   const Inheritance& inheritance = section.inheritance ? *section.inheritance : draft.inheritance;
   if (inheritance.all) return std::move(app);
   for (const auto& [name, value] : draft.surroundings.environment) {
@@ -192,7 +208,10 @@ void check_stdin_rank(const wire::JobSpec& job) {
 Launch parse_launch(std::span<const std::string> arguments, const Surroundings& surroundings) {
   Draft draft(surroundings);
   Launch& launch = draft.launch;
-  apply_standing_settings(draft);
+  // A bad variable must not hide the help that explains it.
+  const bool asks_help = !arguments.empty() && arguments.front().starts_with('-') &&
+                         find_option(without_dashes(arguments.front())).topic == &help_topic;
+  if (!asks_help) apply_standing_settings(draft);
   draft.on_command_line = true;
   WordReader reader(draft, false);
   reader.read(arguments);

@@ -8,11 +8,25 @@
 namespace muster::cli {
 namespace {
 
-void prepend_folder(Draft& draft, const std::string& variable, const std::string& folder) {
-  const std::string rest =
-      lookup(draft.exported, variable)
-          .value_or(lookup(draft.surroundings.environment, variable).value_or(""));
-  draft.exported[variable] = rest.empty() ? folder : folder + ":" + rest;
+// `name` is as in "PATH[:]", which gives the separator.
+void extend_variable(Draft& draft, std::string_view name, std::string_view more, bool in_front) {
+  const auto [variable, rest] = plan::cut(name, '[');
+  if (variable.empty() || rest.size() != 2 || rest.back() != ']') {
+    throw UsageError(fmt::format("'{:.80}' is not a name and a separator, as in PATH[:]", name));
+  }
+  const std::string old =
+      lookup(draft.exports(), variable)
+          .value_or(lookup(draft.exported, variable)
+                        .value_or(lookup(draft.surroundings.environment, variable).value_or("")));
+  draft.exports()[std::string(variable)] =
+      old.empty()
+          ? std::string(more)
+          : fmt::format("{}{}{}", in_front ? more : old, rest.front(), in_front ? old : more);
+}
+
+void unset_variables(Draft& draft, Values values) {
+  auto& hidden = draft.sections.size() == 1 ? draft.hidden : draft.section().app.hidden;
+  for (const auto& [name, value] : draft.variables_matching(values.first)) hidden.push_back(name);
 }
 
 void set_display(Draft& draft, Values values) {
@@ -76,10 +90,18 @@ constexpr Option older_options[] = {
      "Takes timeout=, max-restarts=, donotlaunch, recoverable, continuous and "
      "error-nonzero-status.",
      set_runtime_options},
+    {"--set-env", "NAME[=VALUE]", "As -x.",
+     [](Draft& d, Values v) { apply_option(d, "x", v.first); }},
+    {"--unset-env", "NAME", "Withhold a variable of the caller's, or all that match NAME*.",
+     unset_variables},
+    {"--prepend-env", "NAME[:] VALUE", "Put VALUE at the start of a variable, with this separator.",
+     [](Draft& d, Values v) { extend_variable(d, v.first, v.second, true); }},
+    {"--append-env", "NAME[:] VALUE", "Put it at the end.",
+     [](Draft& d, Values v) { extend_variable(d, v.first, v.second, false); }},
     {"--prefix", "DIR", "Put DIR/bin and DIR/lib first in the ranks' PATH and LD_LIBRARY_PATH.",
      [](Draft& d, Values v) {
-       prepend_folder(d, "PATH", d.absolute(v.first) + "/bin");
-       prepend_folder(d, "LD_LIBRARY_PATH", d.absolute(v.first) + "/lib");
+       extend_variable(d, "PATH[:]", d.absolute(v.first) + "/bin", true);
+       extend_variable(d, "LD_LIBRARY_PATH[:]", d.absolute(v.first) + "/lib", true);
      }},
     {"--initial-errhandler", "NAME", "Choose Open MPI's first error handler.",
      [](Draft& d, Values v) { d.exported["OMPI_MCA_mpi_initial_errhandler"] = v.first; }},
@@ -97,7 +119,7 @@ constexpr Option older_options[] = {
 constexpr Option accepted_options[] = {
     {"--allow-run-as-root", "", "Root needs no flag."},
     {"--quiet -q", "", "Muster speaks only of failures."},
-    {"--noprefix -hybrid-hosts", "",
+    {"--noprefix --no-app-prefix -hybrid-hosts", "",
      "Each host looks for the program itself, and Muster finds itself."},
     {"--get-stack-traces --report-state-on-timeout", "",
      "A job that reaches its time limit always shows its stacks."},
@@ -108,6 +130,9 @@ constexpr Option accepted_options[] = {
      "Host names are used as they are written."},
     {"--novm --use-regexp --fwd-mpirun-port --enable-instant-on-support --no-ready-msg", "",
      "These tune Open MPI's daemons, which Muster doesn't use."},
+    {"--hetero-nodes", "", "Every host's topology is discovered."},
+    {"--set-sid", "", "A terminal's signals reach Muster's other processes only through this one."},
+    {"--pmix-prefix", "DIR", "Each job is served by the PMIx library that its ranks load."},
     {"-pmi-port", "", "Every rank is offered PMI-1, PMI-2 and PMIx at once."},
     {"-profile", "", "Hydra's own profiling has no counterpart; see --report."},
     {"-localhost", "NAME", "No host needs this one's name."},
@@ -121,8 +146,11 @@ constexpr Option refused_options[] = {
     {"--xterm", "", "Start the terminal as the program: muster -n 2 xterm -e ./app."},
     {"--debug --debugger -tv --stop-on-exec --stop-in-init --stop-in-app", "",
      "Start Muster under the debugger, which finds the ranks through MPIR; or use muster stacks."},
-    {"--dvm --hnp", "", "Use muster pool start, and --pool."},
+    {"--dvm --hnp --system-server --keepalive", "", "Use muster pool start, and --pool."},
     {"--launch-agent", "", "Muster starts its own agents; --agent-path says where it is."},
+    {"--singleton", "", "A program that spawns is started with muster -n 1."},
+    {"--app-pmix-prefix", "", "Set the ranks' LD_LIBRARY_PATH with -x."},
+    {"--gpu-support", "", "Use the MPI's own parameter, through --mca or -x."},
     {"--exec-agent", "", "Put the command in front of the program."},
     {"--report-pid --report-uri --report-events", "",
      "muster ps finds running jobs with no set-up."},

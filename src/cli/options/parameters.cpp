@@ -125,7 +125,7 @@ void apply_setting(Draft& draft, const Setting& setting, std::string_view name,
   if (trim(value).empty()) return;
   try {
     if (setting.apply != nullptr) return setting.apply(draft, value);
-    const std::string_view option = setting.option.substr(setting.option.find_first_not_of('-'));
+    const std::string_view option = without_dashes(setting.option);
     if (!find_option(option).option->values.empty() || plan::parse_truth(value)) {
       apply_option(draft, option, value);
     }
@@ -143,13 +143,14 @@ void for_each_name(const Setting& setting, auto visit) {
   }
 }
 
+std::string_view unquoted(std::string_view value) {
+  const bool quoted = value.starts_with('"') && value.find('"', 1) + 1 == value.size();
+  return quoted ? value.substr(1, value.size() - 2) : value;
+}
+
 std::pair<std::string_view, std::string_view> read_assignment(std::string_view line) {
-  auto [name, value] = plan::cut(line, '=');
-  value = trim(value);
-  if (value.size() > 1 && value.front() == '"' && value.back() == '"') {
-    value = value.substr(1, value.size() - 2);
-  }
-  return {trim(name), value};
+  const auto [name, value] = plan::cut(line, '=');
+  return {trim(name), unquoted(trim(value))};
 }
 
 // The MPI reads the same file for its own parameters.
@@ -184,10 +185,9 @@ void set_parameter(Draft& draft, std::string_view name, std::string_view value, 
   if (name.empty() || name.find_first_of("= ") != std::string_view::npos) {
     throw UsageError(fmt::format("'{:.80}' is not a parameter's name", name));
   }
+  value = unquoted(value);
   if (set_launcher_parameter(draft, name, value)) return;
-  Environment& to =
-      global || draft.sections.size() == 1 ? draft.exported : draft.section().app.environment;
-  to[fmt::format("OMPI_MCA_{}", name)] = value;
+  (global ? draft.exported : draft.exports())[fmt::format("OMPI_MCA_{}", name)] = value;
 }
 
 void read_tuning_file(Draft& draft, const std::string& path) {
@@ -220,11 +220,10 @@ void apply_standing_settings(Draft& draft) {
       if (found != environment.end()) apply_setting(draft, setting, name, found->second);
     });
   }
-  for (const std::string_view prefix : {"OMPI_MCA_", "PRTE_MCA_"}) {
-    for (auto entry = environment.lower_bound(prefix);
-         entry != environment.end() && entry->first.starts_with(prefix); ++entry) {
+  for (const std::string prefix : {"OMPI_MCA_", "PRTE_MCA_"}) {
+    for (const auto& [name, value] : draft.variables_matching(prefix + '*')) {
       try {
-        set_launcher_parameter(draft, entry->first.substr(prefix.size()), entry->second);
+        set_launcher_parameter(draft, name.substr(prefix.size()), value);
       } catch (const UsageError& error) {
         throw UsageError(fmt::format("{}{}", prefix, error.what()));
       }

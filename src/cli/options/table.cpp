@@ -11,10 +11,6 @@
 namespace muster::cli {
 namespace {
 
-std::string_view without_dashes(std::string_view name) {
-  return name.substr(name.starts_with("--") ? 2 : 1);
-}
-
 bool has_name(const Option& option, std::string_view name) {
   for (std::string_view rest = option.names; !rest.empty();) {
     const auto [first, others] = plan::cut(rest, ' ');
@@ -46,6 +42,10 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }
 
 }  // namespace
+
+std::string_view without_dashes(std::string_view name) {
+  return name.substr(name.starts_with("--") ? 2 : 1);
+}
 
 std::span<const Topic* const> topics() {
   static constexpr std::array all{

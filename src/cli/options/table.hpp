@@ -44,6 +44,8 @@ struct FoundOption {
   const Option* option = nullptr;
 };
 
+std::string_view without_dashes(std::string_view name);
+
 // The name is without its dashes. Null if there is no such option.
 FoundOption find_option(std::string_view name);
 

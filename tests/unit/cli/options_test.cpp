@@ -82,6 +82,9 @@ TEST(Options, AMistakeIsNamed) {
   EXPECT_THAT(refusal("--mca btl"), HasSubstr("--mca needs NAME VALUE"));
   EXPECT_THAT(refusal("--dedup=no a"), HasSubstr("takes no value"));
   EXPECT_THAT(refusal("--xml a"), HasSubstr("--json"));
+  EXPECT_THAT(refusal("-N 1 a : -npernode 2 b"), HasSubstr("holds for the whole job"));
+  EXPECT_EQ(refusal("-N 3 -N 1 a : -npernode 1 b"), "(no error)");
+  EXPECT_EQ(refusal("--help", {{"MPIEXEC_TIMEOUT", "soon"}}), "(no error)");
   EXPECT_THAT(refusal("a :"), HasSubstr("--separator"));
   EXPECT_THAT(refusal("--map-by socket:PE=0 a"), HasSubstr("--map-by: '0'"));
   EXPECT_THAT(refusal("--timeout nan a"), HasSubstr("not a time"));
@@ -106,6 +109,15 @@ TEST(Environment, OptionsHoldForTheirSections) {
   EXPECT_EQ(apps[0].environment,
             (Environment{{"A", "1"}, {"B", "2"}, {"C", "3=4"}, {"D", ""}, {"P1", "p"}}));
   EXPECT_EQ(apps[1].environment, (Environment{{"A", "5"}, {"C", "3=4"}, {"D", ""}, {"P1", "p"}}));
+}
+
+TEST(Environment, VariablesAreExtendedAndUnset) {
+  const auto apps = parse("--prepend-env P[:] 1 --unset-env Q* a : --append-env P[,] 3 b",
+                          {{"P", "2"}, {"Q1", ""}})
+                        .job.apps;
+  EXPECT_EQ(apps[0].environment, (Environment{{"P", "1:2"}}));
+  EXPECT_EQ(apps[1].environment, (Environment{{"P", "1:2,3"}}));
+  EXPECT_THAT(apps[1].hidden, ElementsAre("Q1"));
 }
 
 TEST(Environment, ListsWithholdTheRest) {

@@ -1,5 +1,8 @@
 #include "client/network.hpp"
 
+#include <fcntl.h>
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include "os/local_socket.hpp"
@@ -21,6 +24,7 @@ Network::Network(os::Loop& loop, Rank self, Rank size, Locate locate)
   door_ = os::accept_local(loop, std::move(door), [this](os::Fd socket) {
     admit(link::socket_stream(std::move(socket)), link::Transport::local);
   });
+  knocks_ = loop.when_readable(door_fd_, [this] { make_room(); });
   handlers_.push_back(
       messenger_.on<Hello>([this](Name from, const Hello& hello) { introduce(from, hello); }));
   handlers_.push_back(messenger_.on<Welcome>([this](Name from, Welcome /*welcome*/) {
@@ -37,11 +41,31 @@ Network::Network(os::Loop& loop, Rank self, Rank size, Locate locate)
   }));
 }
 
+void Network::close_door() {
+  knocks_.reset();
+  door_.reset();
+}
+
+// A connection that cannot be accepted would be waited for for ever.
+void Network::make_room() const {
+  constexpr rlim_t spare = 64;
+  const os::Fd lowest_free(::fcntl(door_fd_, F_DUPFD_CLOEXEC, 0));
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  if (lowest_free && lowest_free.get() + spare < limit.rlim_cur) return;
+  const rlimit raised{std::min(2 * limit.rlim_cur + spare, limit.rlim_max), limit.rlim_max};
+  if (raised.rlim_cur > limit.rlim_cur && ::setrlimit(RLIMIT_NOFILE, &raised) == 0) return;
+  if (lowest_free) return;
+  throw Error("no descriptor is left for another peer; raise the limit of " +
+              std::to_string(limit.rlim_cur) + " with ulimit -n");
+}
+
 void Network::open_ports(const std::string& interfaces) {
   ports_.emplace(loop_,
                  link::Listener::Options{.transports = {{"tcp"}, {}}, .interfaces = interfaces},
                  [this](std::unique_ptr<link::Stream> stream) {
                    admit(std::move(stream), link::Transport::tcp);
+    make_room();
                  });
 }
 
@@ -53,7 +77,7 @@ link::Contact Network::contact() const {
 
 Peer& Network::peer(Rank number) {
   if (const auto found = peers_.find(number); found != peers_.end()) return found->second;
-  return add_peer(number, {self_}, [this, number] { return locate_(number); });
+  return add_peer(number, {self_}, [this, number] { make_room(); return locate_(number); });
 }
 
 Rank Network::add_outsider(std::optional<link::Contact> contact) {

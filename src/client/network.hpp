@@ -17,7 +17,7 @@ class Network {
   Network(os::Loop& loop, Rank self, Rank size, Locate locate);
 
   void open_ports(const std::string& interfaces);
-  void close_door() { door_.reset(); }
+  void close_door();
   [[nodiscard]] link::Contact contact() const;
   core::Messenger& messenger() { return messenger_; }
 
@@ -36,6 +36,7 @@ class Network {
 
  private:
   Peer& add_peer(Rank number, Hello hello, std::function<link::Contact()> locate);
+  void make_room() const;
   void admit(std::unique_ptr<link::Stream> stream, link::Transport over);
   void introduce(Name visitor, const Hello& hello);
 
@@ -48,6 +49,7 @@ class Network {
   std::string socket_;
   int door_fd_ = -1;
   Handle door_;
+  Handle knocks_;
   std::optional<link::Listener> ports_;
   std::map<Name, std::unique_ptr<Connection>> visitors_;  // Yet to say who they are.
   std::uint32_t visits_ = 0;

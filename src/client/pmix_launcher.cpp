@@ -120,6 +120,11 @@ class PmixLauncher final : public Launcher {
                  .local_peers = peers && peers->contains(self_.rank) ? peers : std::nullopt};
   }
 
+  // libpmix's thread must not outlive the relay.
+  ~PmixLauncher() override {
+    if (relay_.post && !finalized_) pmix_.PMIx_Finalize(nullptr, 0);
+  }
+
   std::optional<std::string> job_directory() override {
     auto path = fact(PMIX_RANK_WILDCARD, PMIX_NSDIR).bytes;
     return path && ::access(path->c_str(), W_OK | X_OK) == 0 ? path : std::nullopt;
@@ -191,7 +196,7 @@ class PmixLauncher final : public Launcher {
     check("notice of failures", std::min(handler, PMIX_SUCCESS));
   }
 
-  void finalize() override { check("finalize", pmix_.PMIx_Finalize(nullptr, 0)); }
+  void finalize() override { finalized_ = true; check("finalize", pmix_.PMIx_Finalize(nullptr, 0)); }
 
   void abort(int status, const std::string& message) override {
     pmix_.PMIx_Abort(status, message.c_str(), nullptr, 0);
@@ -235,6 +240,7 @@ class PmixLauncher final : public Launcher {
   PmixClient pmix_;
   pmix_proc_t self_{};
   FailureRelay relay_;
+  bool finalized_ = false;
 };
 
 }  // namespace

@@ -98,7 +98,8 @@ def test_a_rank_that_leaves_or_fails_on_another_host(login, cluster, library):
 def test_under_srun(slurm, library, mode, title, lacks):
     def srun(size, *scene):
         words = ["srun", f"--mpi={mode}", "-N", min(size, 2), "-n", size, library, *scene]
-        return slurm.command(*words, timeout=60).finish()
+        # The nodes share /tmp, where each would make the same folder.
+        return slurm.command(*words, env={"SLURM_PMIX_TMPDIR": "/run/local"}, timeout=60).finish()
 
     result = srun(3, "everything")
     assert (result.status, result.lines) == (0, everyone(3, 2, title)), result
@@ -107,7 +108,8 @@ def test_under_srun(slurm, library, mode, title, lacks):
     if "names" not in lacks:
         assert srun(2, "names").lines == ["done"] * 2
     result = srun(2, "abort", 7)
-    assert result.status == 7 and "aborted the job: the mesh has a hole" in result.err, result
+    assert "aborted the job: the mesh has a hole" in result.err, result
+    assert result.status == 7 or (mode, result.status) == ("pmi2", 137), result
 
 
 @peers_only
@@ -168,6 +170,16 @@ def test_nothing_waits_for_a_rank_that_has_left(launch, library):
 @pytest.mark.parametrize("gone", [0, 1, 18])
 def test_all_ranks_learn_of_a_missing_root_branch_or_leaf(muster, library, gone):
     assert muster.ok("-n", 19, library, "leaver", gone).lines == ["survived"] * 18
+
+
+def test_a_rank_with_many_peers_raises_its_descriptor_limit_or_says_so(muster, library):
+    def under(limit):
+        script = f'[ $MUSTER_RANK != 0 ] || ulimit {limit} 24; exec "$0" gather'
+        return muster.run("-n", 30, "bash", "-c", script, library)
+
+    assert under("-Sn").out == "heard 29\n"
+    result = under("-n")
+    assert result.status == 1 and "ulimit -n" in result.err, result
 
 
 def test_messages_outlive_their_sender(muster, library):

@@ -280,6 +280,15 @@ void last_words(Runtime& job, const Words& /*words*/) {
   }
 }
 
+void gather(Runtime& job, const Words& /*words*/) {
+  if (job.rank() != 0) job.send(0, 0, "");
+  if (job.rank() == 0) {
+    for (int count = 1; count < job.size(); ++count) job.receive(any_source, 0);
+    say("heard " + std::to_string(job.size() - 1));
+  }
+  job.barrier();
+}
+
 void crash(Runtime& job, const Words& words) {
   std::vector<int> failed;
   const auto notices = job.on_failure([&](int rank) { failed.push_back(rank); });
@@ -387,7 +396,7 @@ int main(int argc, char** argv) try {
                                                                        {"names", names},
                                                                        {"spawn", spawn},
                                                                        {"unsupported", unsupported},
-                                                                       {"twice", twice}};
+                                                                       {"twice", twice}, {"gather", gather}};
   const Words words(argv, argv + argc);
   Runtime job({.early_bytes = (words.at(1) == "flood" ? 4 : 64) * mebibyte});
   scenes.at(words[1])(job, words);

@@ -1,5 +1,5 @@
-// library_echo library|socket BYTES ANSWER COUNT, on two ranks: rank 0 sends COUNT messages of
-// BYTES and waits for an ANSWER of so many bytes to each. Prints the seconds for each round.
+// library_echo send|in-place|socket BYTES ANSWER COUNT, on two ranks: rank 0 sends COUNT messages
+// of BYTES and waits for an ANSWER of so many bytes to each. Prints the seconds for each round.
 // "socket" does the same between the same two processes with blocking calls on a bare Unix socket.
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -37,9 +37,11 @@ int main(int argc, char** argv) {
   const int count = std::stoi(argv[4]);
   const int fd = std::string_view(argv[1]) == "socket" ? bare_socket(job) : -1;
 
+  const bool in_place = std::string_view(argv[1]) == "in-place";
+
   const auto send = [&] {
-    fd < 0 ? job.send(peer, 0, out)
-           : require(::write(fd, out.data(), out.size()) == std::ssize(out));
+    if (fd >= 0) return require(::write(fd, out.data(), out.size()) == std::ssize(out));
+    in_place ? job.send_in_place(peer, 0, {out}) : job.send(peer, 0, out);
   };
   const auto receive = [&] {
     require(fd < 0 ? job.receive(peer, 0).data.size() == in.size()
@@ -53,5 +55,6 @@ int main(int argc, char** argv) {
     if (job.rank() == 1) send();
   }
   const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+  job.flush();
   if (job.rank() == 0) std::printf("%.9f\n", spent.count() / count);
 }

@@ -185,6 +185,12 @@ class Runtime {
   void send(int to, int tag, std::initializer_list<std::string_view> pieces) {
     send(to, tag, std::span(pieces.begin(), pieces.size()));
   }
+  // The same without a copy. The buffers must stay as they are until flush() has returned, the peer
+  // is known to have the message, or this is finalized.
+  void send_in_place(int to, int tag, std::span<const std::string_view> pieces);
+  void send_in_place(int to, int tag, std::initializer_list<std::string_view> pieces) {
+    send_in_place(to, tag, std::span(pieces.begin(), pieces.size()));
+  }
   // Waits until all that was sent has left this process.
   void flush(Timeout timeout = {});
   Message receive(int from, int tag, Timeout timeout = {});

@@ -1,6 +1,7 @@
 #include "client/peer.hpp"
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 
@@ -18,7 +19,11 @@ Connection::Connection(os::Loop& loop, core::Router& router, std::unique_ptr<lin
       channel(loop, router, std::move(stream), [this](const std::string& /*cause*/) {
         fd = -1;
         std::exchange(closed, nullptr)();
-      }) {}
+      }) {
+  // Room for both ends of a large message to work at once. TCP finds its own size.
+  const int room = 1 << 20;
+  if (over == Transport::local) ::setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
+}
 
 bool Connection::has_unread() const { return is_readable(fd); }
 
@@ -116,7 +121,7 @@ void Peer::welcomed() {
   pump();
 }
 
-void Peer::send(wire::Frame frame) {
+void Peer::send(wire::Frame frame, link::Channel::Lent lent) {
   if (flushed()) unconfirmed_ = false;
   const bool answer =
       frame.kind == wire::Frame::Kind::reply || frame.kind == wire::Frame::Kind::failure;
@@ -125,7 +130,7 @@ void Peer::send(wire::Frame frame) {
     return current_->channel.send(std::move(frame));
   }
   unconfirmed_ = unconfirmed_ || frame.tag >= first_callers_tag;
-  waiting_.push_back({std::move(frame), std::exchange(route_, {})});
+  waiting_.push_back({std::move(frame), std::move(lent), std::exchange(route_, {})});
   pump();
 }
 
@@ -135,7 +140,7 @@ void Peer::pump() {
     const Transport wanted = next.route.local && nearby() ? Transport::local : Transport::tcp;
     if (wanted != current_->transport) return change_over(wanted);
     used_tcp_ = used_tcp_ || (wanted == Transport::tcp && next.frame.id == 0);
-    current_->channel.send(std::move(next.frame));
+    current_->channel.send(std::move(next.frame), std::move(next.lent));
     waiting_.pop_front();
   }
 }

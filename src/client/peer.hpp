@@ -65,7 +65,8 @@ class Peer final : public core::Link {
 
   // The next message or request takes this route.
   void choose(Route route) { route_ = route; }
-  void send(wire::Frame frame) override;
+  void send(wire::Frame frame) override { send(std::move(frame), {}); }
+  void send(wire::Frame frame, link::Channel::Lent lent);
   void pause(bool paused);
 
   void suspect(const std::string& cause);
@@ -88,6 +89,7 @@ class Peer final : public core::Link {
  private:
   struct Waiting {
     wire::Frame frame;
+    link::Channel::Lent lent;
     Route route;
   };
 

@@ -58,20 +58,30 @@ Peer& Post::reach(Rank to, Route route) {
 }
 
 void Post::send(Rank to, wire::Tag tag, Bytes payload, Route route) {
-  if (payload.size() > limits::message) {
-    throw RuntimeError(Errc::invalid_argument,
-                       fmt::format("a message of {} bytes, where the limit is {}", payload.size(),
-                                   limits::message));
+  send({.to = name_of(to), .tag = tag, .payload = std::move(payload)}, {}, route);
+}
+
+void Post::lend(Rank to, wire::Tag tag, std::span<const std::string_view> pieces) {
+  send({.to = name_of(to), .tag = tag}, {pieces.begin(), pieces.end()}, {});
+}
+
+void Post::send(wire::Frame frame, link::Channel::Lent lent, Route route) {
+  std::size_t size = frame.payload.size();
+  for (const std::string_view piece : lent) size += piece.size();
+  if (size > limits::message) {
+    throw RuntimeError(
+        Errc::invalid_argument,
+        fmt::format("a message of {} bytes, where the limit is {}", size, limits::message));
   }
   core::Messenger& messenger = network_.messenger();
-  wire::Frame frame{
-      .from = messenger.self(), .to = name_of(to), .tag = tag, .payload = std::move(payload)};
-  if (to == network_.self()) {
-    if (messenger.mailbox().held_bytes() > early_bytes_) throw_overflow(to);
+  frame.from = messenger.self();
+  if (frame.to == frame.from) {
+    if (messenger.mailbox().held_bytes() > early_bytes_) throw_overflow(network_.self());
+    for (const std::string_view piece : lent) frame.payload += piece;
     return messenger.mailbox().deliver(std::move(frame));
   }
-  Peer& peer = reach(to, route);
-  peer.send(std::move(frame));
+  Peer& peer = reach(frame.to.rank, route);
+  peer.send(std::move(frame), std::move(lent));
   if (!peer.flushed()) glance();
 }
 

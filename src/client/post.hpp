@@ -25,6 +25,7 @@ class Post {
       : loop_(loop), network_(network), early_bytes_(early_bytes) {}
 
   void send(Rank to, wire::Tag tag, Bytes payload, Route route = {});
+  void lend(Rank to, wire::Tag tag, std::span<const std::string_view> pieces);
   // Until all that was sent there has left, or the peer is gone.
   void drain(Rank to, Timeout timeout = {});
   void flush(Timeout timeout);
@@ -57,6 +58,7 @@ class Post {
   using Check = std::function<void()>;
 
   Peer& reach(Rank to, Route route);
+  void send(wire::Frame frame, link::Channel::Lent lent, Route route);
   [[noreturn]] void throw_gone(Rank number);
   [[noreturn]] void throw_overflow(Rank number) const;
   void check_hope(Source from);

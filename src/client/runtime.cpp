@@ -295,6 +295,11 @@ void Runtime::send(int to, int tag, std::span<const std::string_view> pieces) {
   send(to, tag, std::move(data));
 }
 
+void Runtime::send_in_place(int to, int tag, std::span<const std::string_view> pieces) {
+  with(session_,
+       [&](Session& session) { session.post.lend(session.peer(to), tag_of(tag), pieces); });
+}
+
 void Runtime::flush(Timeout timeout) {
   with(session_, [&](Session& session) { session.post.flush(timeout); });
 }

@@ -1,6 +1,7 @@
 #include "link/channel.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/error.hpp"
 
@@ -14,13 +15,17 @@ Channel::Channel(os::Loop& loop, core::Router& router, std::unique_ptr<Stream> s
 
 Channel::~Channel() { router_.detach(*this); }
 
-void Channel::send(wire::Frame frame) {
+void Channel::send(wire::Frame frame, Lent lent) {
   if (!stream_) return;
-  const wire::Header header = wire::header_of(frame);
+  std::size_t lent_size = 0;
+  for (const std::string_view piece : lent) lent_size += piece.size();
+  wire::Header header = wire::header_of(frame);
+  const auto length = static_cast<std::uint32_t>(frame.payload.size() + lent_size);
+  std::memcpy(header.end() - sizeof length, &length, sizeof length);  // A header's last field.
   {
     const std::scoped_lock lock(mutex_);
     auto& queue = is_bulk_ != nullptr && is_bulk_(frame.tag) ? bulk_ : queue_;
-    queue.push_back({header, std::move(frame)});
+    queue.push_back({header, std::move(frame), std::move(lent), lent_size});
   }
   if (!writable_) write();
 }
@@ -83,9 +88,24 @@ void Channel::write() {
   }
 }
 
+void Channel::gather_pieces() {
+  constexpr std::size_t most_pieces = 64;
+  pieces_.clear();
+  std::size_t skip = sent_;
+  const auto add = [&](std::string_view piece) {
+    if (skip < piece.size() && pieces_.size() < most_pieces) pieces_.push_back(piece.substr(skip));
+    skip -= std::min(skip, piece.size());
+  };
+  for (const Outgoing& next : queue_) {
+    if (pieces_.size() == most_pieces || (next.frame.attachment && !pieces_.empty())) break;
+    add({next.header.data(), next.header.size()});
+    add(next.frame.payload);
+    std::ranges::for_each(next.lent, add);
+  }
+}
+
 // False if there is more to write, and no room.
 bool Channel::write_queues() {
-  constexpr std::size_t most_pieces = 64;
   constexpr std::size_t bulk_batch = 65536;
   while (!queue_.empty() || !bulk_.empty()) {
     if (queue_.empty()) {
@@ -93,18 +113,9 @@ bool Channel::write_queues() {
         taken += queue_.emplace_back(std::move(bulk_.front())).size();
       }
     }
-    std::vector<std::string_view> pieces;
-    std::size_t skip = sent_;
-    for (const auto& [header, frame] : queue_) {
-      if (pieces.size() >= most_pieces || (frame.attachment && !pieces.empty())) break;
-      for (const std::string_view piece :
-           {std::string_view(header.data(), header.size()), std::string_view(frame.payload)}) {
-        if (skip < piece.size()) pieces.push_back(piece.substr(skip));
-        skip -= std::min(skip, piece.size());
-      }
-    }
+    gather_pieces();
     const wire::Attachment* attachment = sent_ == 0 ? queue_[0].frame.attachment.get() : nullptr;
-    const auto count = stream_->write(pieces, dynamic_cast<const Descriptors*>(attachment));
+    const auto count = stream_->write(pieces_, dynamic_cast<const Descriptors*>(attachment));
     if (!count) {
       // The peer is gone. Reading goes on, to get its last words, and closes the channel.
       dropped_ = true;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "base/lifetime.hpp"
 #include "core/messaging/router.hpp"
@@ -24,7 +25,11 @@ class Channel final : public core::Link {
   Channel& operator=(const Channel&) = delete;
   ~Channel() override;
 
-  void send(wire::Frame frame) override;
+  using Lent = std::vector<std::string_view>;
+
+  void send(wire::Frame frame) override { send(std::move(frame), {}); }
+  // With more payload, which is not copied and must stay as it is until flushed().
+  void send(wire::Frame frame, Lent lent);
   // Everything sent so far has been handed to the system.
   [[nodiscard]] bool flushed() const { return !writable_; }
   // Something that was sent never left, because the peer had gone.
@@ -43,13 +48,18 @@ class Channel final : public core::Link {
   struct Outgoing {
     wire::Header header;
     wire::Frame frame;
-    [[nodiscard]] std::size_t size() const { return header.size() + frame.payload.size(); }
+    Lent lent;
+    std::size_t lent_size = 0;
+    [[nodiscard]] std::size_t size() const {
+      return header.size() + frame.payload.size() + lent_size;
+    }
   };
 
   void read();
   bool has_buffered();
   void write();
   bool write_queues();
+  void gather_pieces();
   void close(const std::string& cause);
 
   os::Loop& loop_;
@@ -59,10 +69,11 @@ class Channel final : public core::Link {
   wire::FrameReader reader_;
   std::uint64_t bytes_received_ = 0;
   bool (*is_bulk_)(wire::Tag) = nullptr;
-  std::mutex mutex_;            // For the stream and the next four.
+  std::mutex mutex_;            // For the stream and the next five.
   std::deque<Outgoing> queue_;  // In the order in which they will go.
   std::deque<Outgoing> bulk_;   // Joins the queue, a little at a time, whenever that is empty.
   std::size_t sent_ = 0;        // Of the oldest.
+  std::vector<std::string_view> pieces_;  // Of the write under way.
   bool wrote_ = false;
   bool dropped_ = false;
   Handle readable_;

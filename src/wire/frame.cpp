@@ -66,10 +66,14 @@ Header header_of(const Frame& frame) {
 
 std::span<char> FrameReader::space() {
   if (frame_) {
-    // Memory follows the bytes that have come, not the length that a header claims.
-    constexpr std::size_t step = std::size_t{4} << 20;
+    // Memory follows the bytes that have come, not the length that a header claims: what is only
+    // reserved is never touched. Each step is cleared just before it is filled, while in the cache.
+    constexpr std::size_t reserved = std::size_t{64} << 20;
+    constexpr std::size_t step = std::size_t{256} << 10;
     Bytes& payload = frame_->payload;
-    if (filled_ == payload.size()) payload.resize(std::min(length_, std::max(step, 4 * filled_)));
+    const std::size_t size = std::min(length_, filled_ + step);
+    if (size > payload.capacity()) payload.reserve(std::min(length_, reserved + 4 * filled_));
+    payload.resize(size);
     return std::span(payload).subspan(filled_);
   }
   constexpr std::size_t buffer_size = 16384;

@@ -135,6 +135,14 @@ void check_messages(Runtime& job) {
   job.send(next(job), 2, {"several ", "", "buffers"});
   job.send(next(job), 3, noise(mebibyte, job.rank()));
   job.send(next(job), 3, "");
+  const Bytes lent = noise(mebibyte, 9);
+  std::vector<std::string_view> pieces{""};
+  for (std::size_t at = 0; at < lent.size(); at += 5000)
+    pieces.push_back(std::string_view(lent).substr(at, 5000));
+  job.send_in_place(next(job), 8, pieces);
+  job.send_in_place(next(job), 8, {"in ", "place"});
+  check(job.receive(previous(job), 8).data == lent &&
+        job.receive(previous(job), 8).data == "in place");
   check(job.receive(previous(job), 3).data == noise(mebibyte, previous(job)));
   check(job.receive(previous(job), 3).data.empty());
   const auto whole = job.receive(any_source, 2);
@@ -384,19 +392,12 @@ void twice(Runtime& /*job*/, const Words& /*words*/) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::map<std::string, void (*)(Runtime&, const Words&)> scenes{{"everything", everything},
-                                                                       {"wide", wide},
-                                                                       {"place", place},
-                                                                       {"leaver", leaver},
-                                                                       {"crash", crash},
-                                                                       {"last-words", last_words},
-                                                                       {"abort", aborts},
-                                                                       {"flood", flood},
-                                                                       {"mismatch", mismatch},
-                                                                       {"names", names},
-                                                                       {"spawn", spawn},
-                                                                       {"unsupported", unsupported},
-                                                                       {"twice", twice}, {"gather", gather}};
+  const std::map<std::string, void (*)(Runtime&, const Words&)> scenes{
+      {"everything", everything}, {"wide", wide},    {"place", place},
+      {"leaver", leaver},         {"crash", crash},  {"last-words", last_words},
+      {"abort", aborts},          {"flood", flood},  {"mismatch", mismatch},
+      {"names", names},           {"spawn", spawn},  {"unsupported", unsupported},
+      {"twice", twice},           {"gather", gather}};
   const Words words(argv, argv + argc);
   Runtime job({.early_bytes = (words.at(1) == "flood" ? 4 : 64) * mebibyte});
   scenes.at(words[1])(job, words);

@@ -13,7 +13,7 @@ muster_folder(core muster_wire)
 muster_folder(pmi muster_core)
 
 # In touch with the system.
-muster_folder(os muster_plan ${EVENT_ARCHIVE} ${HWLOC_ARCHIVE} udev Threads::Threads)
+muster_folder(os muster_plan ${EVENT_ARCHIVE} ${HWLOC_ARCHIVE} Threads::Threads)
 muster_folder(link muster_os muster_core)
 muster_folder(tune muster_os)
 muster_folder(pmix muster_link)
@@ -32,7 +32,8 @@ set_source_files_properties(cli/front/mpir.cpp PROPERTIES COMPILE_OPTIONS -g SKI
 
 add_executable(muster main.cpp)
 target_link_options(muster PRIVATE "LINKER:--export-dynamic-symbol=MPIR_*")
-target_link_libraries(muster PRIVATE muster_cli)
+# With libc first, hwloc finds its one mathematical function there, and libm is not loaded.
+target_link_libraries(muster PRIVATE muster_cli c)
 target_link_options(muster PRIVATE -static-libstdc++ -static-libgcc)
 # For libpmix to call; see pmix/library.cpp.
 target_link_options(muster PRIVATE LINKER:--export-dynamic-symbol=listen)

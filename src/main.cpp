@@ -1,5 +1,6 @@
 #include <event2/event.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <array>
@@ -50,10 +51,20 @@ void fill_closed_streams() {
   }
 }
 
+// Output passes through blocks of some hundred KiB, which would each be mapped and faulted in anew.
+void tune_allocator() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is no other thread yet.
+  ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  ::mallopt(M_ARENA_MAX, 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   try {
+    tune_allocator();
     fill_closed_streams();
     // A null result says enough, but some faults libevent answers only by exiting.
     event_set_log_callback([](int severity, const char* text) {

@@ -15,6 +15,21 @@
 #include "os/files.hpp"
 #include "plan/gpus.hpp"
 
+// hwloc asks libudev only for the serial numbers of disks, and does without if it gets nothing.
+// These spare every launch the loading of that library, and every host the need to have it.
+extern "C" {
+void* udev_new() { return nullptr; }
+void* udev_unref(void* /*udev*/) { return nullptr; }
+void* udev_device_new_from_subsystem_sysname(void* /*udev*/, const char* /*subsystem*/,
+                                             const char* /*name*/) {
+  return nullptr;
+}
+const char* udev_device_get_property_value(void* /*device*/, const char* /*key*/) {
+  return nullptr;
+}
+void* udev_device_unref(void* /*device*/) { return nullptr; }
+}
+
 namespace muster::os {
 namespace {
 

@@ -1,4 +1,4 @@
-#include <cmath>
+#include <chrono>
 #include <filesystem>
 
 #include "cli/batch/runner.hpp"
@@ -54,7 +54,8 @@ std::optional<BatchOptions> parse_batch_options(Arguments arguments) {
   constexpr double longest = 1e9;
   if (!(timeout >= 0 && timeout < longest)) throw UsageError("--timeout takes seconds, such as 90");
   if (timeout > 0)
-    options.rules.timeout = wire::Milliseconds(std::llround(std::ceil(timeout * 1000)));
+    options.rules.timeout =
+        std::chrono::ceil<wire::Milliseconds>(std::chrono::duration<double>(timeout));
   return options;
 }
 

@@ -123,8 +123,10 @@ std::string Server::job_name(JobId job) const {
 // Ranks beyond the slots are started all the same, but programs size their pools of workers by
 // this.
 std::string Server::universe() const {
-  return std::to_string(
-      launch_.spec.universe.value_or(std::max(launch_.plan.universe, launch_.plan.size())));
+  const auto size =
+      launch_.spec.universe.value_or(std::max(launch_.plan.universe, launch_.plan.size()));
+  // A spawned job's universe holds its parent too, or programs conclude that nobody spawned them.
+  return std::to_string(launch_.parent ? std::max(size, launch_.plan.size() + 1) : size);
 }
 
 void Server::init(Rank rank, const Call& call) {

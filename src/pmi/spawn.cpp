@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -42,6 +44,7 @@ std::vector<std::string> numbered(const Section& section, std::string_view count
                                   std::string_view stem, std::int64_t first = 0) {
   std::vector<std::string> values;
   const std::int64_t count = section.contains(count_key) ? count_in(section, count_key) : 0;
+  values.reserve(std::min<std::size_t>(count, section.size()));
   for (std::int64_t index = 0; index < count; ++index) {
     values.push_back(required(section, fmt::format("{}{}", stem, first + index)));
   }

@@ -158,6 +158,14 @@ TEST_F(PmiServer, OnlyMpichsOwnFilesAreRemoved) {
   EXPECT_EQ(doomed, std::vector<std::string>{"/dev/shm/mpich_shar_tmp0rhiE7"});
 }
 
+TEST_F(PmiServer, ASpawnedJobsUniverseHoldsItsParent) {
+  EXPECT_EQ(say(0, "cmd=get_universe_size\n"), "cmd=universe_size rc=0 size=3\n");
+  launch.parent = Name{9, 0};
+  EXPECT_EQ(say(0, "cmd=get_universe_size\n"), "cmd=universe_size rc=0 size=4\n");
+  launch.spec.universe = 8;
+  EXPECT_EQ(say(0, "cmd=get_universe_size\n"), "cmd=universe_size rc=0 size=8\n");
+}
+
 TEST_F(PmiServer, HalfAMessageIsNotWaitedForForEver) {
   say(0, "cmd=get_ma");
   clock.advance(Connection::patience);

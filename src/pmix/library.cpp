@@ -67,6 +67,11 @@ Library::Library(Api api, const pmix_server_module_t& upcalls, const std::string
   const bool substituted = std::exchange(substitute_listener, -1) < 0;
   check(status, "cannot start libpmix");
   if (!substituted) throw Error("cannot keep other users away from this libpmix");
+  // The ranks map the topology from shared memory. Its XML would be most of every job's data, of
+  // which libpmix leaks several copies with each spawn.
+  Infos xml;
+  xml.flag(PMIX_HWLOC_XML_V1).flag(PMIX_HWLOC_XML_V2).flag(PMIX_LOCAL_TOPO);
+  api_.PMIx_server_deregister_resources(xml.data(), xml.count(), nullptr, nullptr);
 }
 
 void Library::check(pmix_status_t status, std::string_view what) const {

@@ -22,6 +22,7 @@ struct Api {
   MUSTER_IMPORT(file, PMIx_server_deregister_nspace);
   MUSTER_IMPORT(file, PMIx_server_register_client);
   MUSTER_IMPORT(file, PMIx_server_deregister_client);
+  MUSTER_IMPORT(file, PMIx_server_deregister_resources);
   MUSTER_IMPORT(file, PMIx_server_dmodex_request);
   MUSTER_IMPORT(file, PMIx_server_generate_locality_string);
   MUSTER_IMPORT(file, PMIx_server_IOF_deliver);

@@ -55,7 +55,6 @@ void Relay::write_held(Direction& way) {
 }
 
 void Relay::hang_up() {
-  if (finalized_) return close();
   inward_.watch.reset();
   ::shutdown(library_.get(), SHUT_WR);
   ::shutdown(client_.get(), SHUT_RDWR);

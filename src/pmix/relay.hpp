@@ -19,9 +19,7 @@ class Relay {
 
   Relay(os::Loop& loop, os::Fd client, os::Fd library, std::string_view greeting, Events events);
 
-  // libpmix reads no more from this client, so it won't answer its end with its own.
-  void finalized() { finalized_ = true; }
-  // As if the client had gone. `closed` follows once libpmix is done with it, perhaps at once.
+  // As if the client had gone. `closed` follows once libpmix is done with it.
   void hang_up();
   // Calls back when the client is not behind with reading.
   void when_caught_up(std::function<void()> task);
@@ -46,7 +44,6 @@ class Relay {
   Direction inward_;
   Direction outward_;
   std::vector<std::function<void()>> after_catching_up_;
-  bool finalized_ = false;
 };
 
 }  // namespace muster::pmix

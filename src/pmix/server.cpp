@@ -87,17 +87,12 @@ void Server::admit(const wire::Admit& client, os::Fd socket) {
     if (!std::exchange(job->has_waited, true))
       messenger_.send(Name::head(), wire::Waiting{rank.job});
   });
-  const auto place = clients_[rank.job].emplace(rank.rank, nullptr);
-  place->second = relay({[observer](std::string_view bytes) mutable { observer.feed(bytes); },
-                         [this, rank, place] {
-                           clients_[rank.job].erase(place);
-                           finish_dismissal(rank.job);
-                         }});
-}
-
-void Server::finalized(Name rank) {
-  const auto [first, last] = clients_[rank.job].equal_range(rank.rank);
-  for (auto client = first; client != last; ++client) client->second->finalized();
+  const auto place = clients_[rank.job].emplace(clients_[rank.job].end());
+  *place = relay({[observer](std::string_view bytes) mutable { observer.feed(bytes); },
+                  [this, rank, place] {
+                    clients_[rank.job].erase(place);
+                    finish_dismissal(rank.job);
+                  }});
 }
 
 void Server::committed(Job& job, Rank rank) {
@@ -131,11 +126,10 @@ void Server::read_puts(const Job& job, Rank rank, std::function<void(Result<Byte
       std::make_unique<Done>(std::move(done)).release());
 }
 
-// libpmix must see each client go before it forgets the job, or it goes on watching the descriptor.
+// libpmix must see each client go before it forgets the job. Otherwise it closes the descriptor but
+// goes on watching it, and never hears the next client that gets that number.
 void Server::dismiss(JobId job, const core::Responder<wire::Dismiss>& asker) {
-  std::vector<Relay*> connected;
-  for (const auto& [rank, relay] : clients_[job]) connected.push_back(relay.get());
-  for (Relay* const relay : connected) relay->hang_up();
+  for (const auto& relay : clients_[job]) relay->hang_up();
   dismissals_.emplace(job, asker);
   finish_dismissal(job);
 }

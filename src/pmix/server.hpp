@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <vector>
@@ -39,7 +40,6 @@ class Server {
   // Null in a helper of ranks.
   Tool* tool() { return tool_ ? &*tool_ : nullptr; }
 
-  void finalized(Name rank);
   // What a rank here has put. It must have committed.
   void read_puts(const Job& job, Rank rank, std::function<void(Result<Bytes>)> done);
   void keep(Handle handler) { handlers_.push_back(std::move(handler)); }
@@ -57,7 +57,7 @@ class Server {
   std::string host_name_;
   Library library_;
   Jobs jobs_;
-  std::map<JobId, std::multimap<Rank, std::unique_ptr<Relay>>> clients_;
+  std::map<JobId, std::list<std::unique_ptr<Relay>>> clients_;
   std::map<JobId, core::Responder<wire::Dismiss>> dismissals_;
   std::map<std::string, JobId> awaited_children_;
   std::optional<Tool> tool_;

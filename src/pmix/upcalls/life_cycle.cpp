@@ -10,10 +10,8 @@ namespace {
 pmix_status_t on_finalized(const pmix_proc_t* client, void* /*object*/, pmix_op_cbfunc_t callback,
                            void* data) {
   const auto finalize = [=](Server& server, const wire::Party& who) {
-    const Name rank{who.job, who.rank};
-    server.finalized(rank);
     server.messenger().request(
-        server.agent(), wire::EnterPhase{rank, wire::Phase::finalized},
+        server.agent(), wire::EnterPhase{{who.job, who.rank}, wire::Phase::finalized},
         [=, &server](const auto&) { server.library().answer(callback, data, PMIX_SUCCESS); });
   };
   return defer_for_rank(*client, finalize) == PMIX_SUCCESS ? PMIX_SUCCESS

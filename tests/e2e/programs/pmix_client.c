@@ -63,7 +63,7 @@ static void facts(void) {
          get(size - 1, PMIX_HOSTNAME)->data.string, get(size - 1, PMIX_APPNUM)->data.uint32);
   printf("\"cpus\": \"%s\", \"locality\": \"%s\", \"topology\": %d, \"folder\": %d}\n",
          cpus ? cpus->data.string : "", cpus ? get(me.rank, PMIX_LOCALITY_STRING)->data.string : "",
-         get(all, PMIX_HWLOC_XML_V2) != NULL,
+         get(all, PMIX_HWLOC_SHMEM_FILE) != NULL,
          access(get(me.rank, PMIX_PROCDIR)->data.string, W_OK) == 0);
 }
 

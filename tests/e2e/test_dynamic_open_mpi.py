@@ -97,6 +97,26 @@ def test_separate_launches_connect(muster, where, mpi, alone):
     assert (result.status, result.lines) == (0, met("server", 3, 2))
 
 
+@only_5
+def test_launches_connect_through_a_name_server(muster, hosts, mpi, alone):
+    muster.start("names", "serve", "--report-uri", "uri", "--interface", "lo")
+    launch = ["--names", "file:uri", "--wait-for-server", *hosts(2), program("meetings", mpi)]
+    server = muster.start(*launch, "accept")
+    assert muster.ok(*launch, "connect").lines == met("client", 2, 2)
+    result = server.finish()
+    assert (result.status, result.lines) == (0, met("server", 2, 2))
+
+
+@only_5
+def test_jobs_of_one_pool_connect(muster, hosts, mpi, alone):
+    muster.ok("pool", "start", "--name", "both", "--share-names", *hosts(2, slots=2))
+    launch = ["--pool", "both", "--map-by", "node", "-n", 2, program("meetings", mpi)]
+    server = muster.start(*launch, "accept")
+    assert muster.ok(*launch, "connect").lines == met("client", 2, 2)
+    assert server.finish().lines == met("server", 2, 2)
+    muster.ok("pool", "stop", "--name", "both")
+
+
 @both
 def test_connecting_to_a_job_that_has_ended_returns_an_error(muster, mpi):
     launch = ["-n", 1, program("meetings", mpi)]

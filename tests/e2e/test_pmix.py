@@ -191,6 +191,33 @@ def test_jobs_of_a_pool_share_a_helper_and_survive_each_other(pool, client):
     assert first.finish().status == 0
 
 
+@pytest.mark.release_only
+def test_a_pool_replaces_a_helper_that_has_served_many(muster, client, alone):
+    muster.ok("pool", "start", "--name", "many", "-H", "localhost:4")
+    job = f"-n 2 {client} exchange collected\n"
+    muster.ok("--pool", "many", *job.split())
+    (first,) = helpers(muster)
+    result = muster.ok("batch", muster.write("jobs", job * 150), "--pool", "many", timeout=120)
+    assert result.lines == sorted(world_lines(2) * 150)
+    wait_until(lambda: first not in helpers(muster), "the first helper to end")
+    assert len(helpers(muster)) == 1
+    muster.ok("pool", "stop", "--name", "many")
+
+
+@pytest.mark.parametrize("spread", [False, True], ids=["here", "two hosts"])
+def test_with_keep_going_a_fence_does_not_wait_for_the_dead(muster, hosts, client, spread):
+    dying = ["-n", 1, client, "run", "kill -9 $PPID"]
+    fencing = ["-n", 1, client, "exchange", "collected"]
+    result = muster.run("--keep-going", *(hosts(2) if spread else []), *dying, ":", *fencing)
+    assert (result.status, result.out) == (137, "")
+
+
+@with_mpis("openmpi")
+def test_open_mpi_knows_how_it_was_started(muster, mpi):
+    show = "from mpi4py import MPI; i = MPI.INFO_ENV; print(i['maxprocs'], i['wdir'])"
+    assert muster.ok("-n", 2, mpi.python, "-c", show).lines == [f"2 {muster.cwd}"] * 2
+
+
 def test_silent_and_babbling_strangers_harm_nobody(muster, one_client):
     script = f"{SHOW_PORT}; {await_file('go')}; exec {one_client} exchange collected"
     job = muster.start("-n", 2, *sh(script))
@@ -228,13 +255,17 @@ def test_another_user_cannot_take_a_ranks_place(muster, second_user, one_client)
     assert job.finish().status == 0
 
 
+def attach(muster, job, release, *words):
+    wait_until(lambda: list(muster.sandbox.tmpdir.glob(f"*/pmix.*.tool.{job.pid}")), "the file")
+    return muster.sandbox.start([with_libpmix("pmix_tool", release), job.pid, *words])
+
+
 @pytest.mark.parametrize("remote", [False, True], ids=["here", "two hosts"])
 def test_a_tool_lists_the_ranks_and_copies_their_output(muster, hosts, release, remote):
     script = f"echo $MUSTER_RANK $$; {await_file('go')}; echo hello; {await_file('end')}"
     job = muster.start(*(hosts(2) if remote else []), "-n", 2, *sh(script))
     pids = dict(line.split() for line in job.read_lines(2))
-    wait_until(lambda: list(muster.sandbox.tmpdir.glob(f"*/pmix.*.tool.{job.pid}")), "the file")
-    tool = muster.sandbox.start([with_libpmix("pmix_tool", release), job.pid, len("hello\n") * 2])
+    tool = attach(muster, job, release, len("hello\n") * 2)
     rows = [line.split() for line in tool.read_lines(2)]
     assert {row[1]: row[5] for row in rows} == pids
     assert not remote or [row[3] for row in rows] == ["node1", "node2"]
@@ -246,3 +277,16 @@ def test_a_tool_lists_the_ranks_and_copies_their_output(muster, hosts, release, 
     muster.write("end", "")
     result = job.finish()
     assert (result.status, result.out.count("hello")) == (0, 2)
+
+
+def test_output_returns_to_the_job_when_an_exclusive_tool_leaves(muster, release):
+    script = f"echo ready; {await_file('go')}; echo taken; {await_file('end')}; echo back"
+    job = muster.start("-n", 1, *sh(script))
+    job.expect("ready")
+    tool = attach(muster, job, release, len("taken\n"), "exclusive")
+    tool.expect("pulling")
+    muster.write("go", "")
+    assert "0 said taken" in tool.finish().lines
+    wait_until(lambda: not helpers(muster), "the tool's helper to end")
+    muster.write("end", "")
+    assert job.finish().out == "ready\nback\n"

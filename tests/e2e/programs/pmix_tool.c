@@ -1,5 +1,5 @@
 // Attaches to the launcher with the given pid, and lists its jobs' ranks. Given a number as well,
-// it then copies that many bytes of the first job's stdout.
+// it then copies that many bytes of the first job's stdout, or with a third argument takes them.
 #include <pmix_tool.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -52,7 +52,8 @@ int main(int argc, char** argv) {
   if (argc > 2) {
     wanted = atol(argv[2]);
     sem_init(&enough, 0, 0);
-    check(PMIx_IOF_pull(&job, 1, NULL, 0, PMIX_FWD_STDOUT_CHANNEL, on_output, NULL, NULL));
+    PMIx_Info_load(&settings[0], PMIX_IOF_REDIRECT, &(bool){argc > 3}, PMIX_BOOL);
+    check(PMIx_IOF_pull(&job, 1, settings, 1, PMIX_FWD_STDOUT_CHANNEL, on_output, NULL, NULL));
     puts("pulling");
     sem_wait(&enough);
   }

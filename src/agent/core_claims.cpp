@@ -21,7 +21,7 @@ class HeldCores final : public JobHooks {
     const wire::JobSpec& spec = job.launch.spec;
     const auto topology = std::make_shared<plan::Topology>(os::discover_topology(
         spec.policy.gpus_per_rank > 0 ? plan::Detail::devices : plan::Detail::cpus,
-        spec.environment));
+        spec.environment.unpack()));
     const plan::Seating before = job.seating;
     plan::move_to_free_cores(job.seating, spec.policy, *topology,
                              [this](const IdSet& cpus) { return claim(cpus); });

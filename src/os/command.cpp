@@ -116,7 +116,9 @@ std::shared_ptr<const std::vector<std::string>> share(const Environment& environ
   auto entries = std::make_shared<std::vector<std::string>>();
   entries->reserve(environment.size());
   for (const auto& [name, value] : environment) {
-    entries->emplace_back(name).append("=").append(value);
+    std::string& entry = entries->emplace_back();
+    entry.reserve(name.size() + 1 + value.size());
+    entry.append(name).append(1, '=').append(value);
   }
   return entries;
 }

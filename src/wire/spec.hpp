@@ -10,6 +10,7 @@
 #include "base/environment.hpp"
 #include "base/id_set.hpp"
 #include "base/ids.hpp"
+#include "base/packed_environment.hpp"
 #include "plan/request.hpp"
 #include "plan/topology.hpp"
 
@@ -55,7 +56,7 @@ enum class Tolerance : std::uint8_t {
 struct JobSpec {
   std::vector<plan::App> apps;
   plan::Policy policy;
-  Environment environment;  // The caller's, less what the options withhold.
+  PackedEnvironment environment;  // The caller's, less what the options withhold.
   InputSpec input;
   OutputSpec output;
   std::optional<Milliseconds> timeout;

@@ -31,10 +31,11 @@ RankCommands::Section RankCommands::prepare(std::uint32_t app) const {
   }
   Environment environment = core::app_environment(job_.launch, app, job_.node, job_.ranks.size());
   // -envnone withholds PATH from the ranks, and the user still means the usual program.
-  const Environment& searched =
-      environment.contains("PATH") ? environment : job_.launch.spec.environment;
+  const Environment callers =
+      environment.contains("PATH") ? Environment() : job_.launch.spec.environment.unpack();
   std::string program =
-      os::find_program(section.argv.front(), searched, section.directory, section.search_path);
+      os::find_program(section.argv.front(), callers.empty() ? environment : callers,
+                       section.directory, section.search_path);
   for (const auto& hook : hooks_) hook->prepare_app(app, program, environment);
   return {std::move(program), os::share(environment)};
 }

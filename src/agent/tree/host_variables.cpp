@@ -69,7 +69,7 @@ class HostVariables final : public JobHooks {
 
   // A batch script is task 0 of 1. Programs that look here first must not all take that for theirs.
   void prepare_rank(std::size_t local, os::Command& command) override {
-    if (!job_.launch.spec.environment.contains("SLURM_PROCID")) return;
+    if (!job_.launch.spec.environment.find("SLURM_PROCID")) return;
     const plan::Plan& plan = job_.launch.plan;
     const Environment& own = job_.launch.spec.apps[plan.app_of(job_.ranks[local])].environment;
     const auto set = [&](const char* name, std::size_t number) {
@@ -98,7 +98,7 @@ Environment gpu_choice() {
 }
 
 std::unique_ptr<JobHooks> localize_environment(const Context& context, const LocalJob& job) {
-  if (context.is_head() && !job.launch.spec.environment.contains("SLURM_PROCID")) return nullptr;
+  if (context.is_head() && !job.launch.spec.environment.find("SLURM_PROCID")) return nullptr;
   return std::make_unique<HostVariables>(context, job);
 }
 

@@ -90,9 +90,8 @@ class Shipment final : public JobHooks {
 
   void ship_program(plan::App& app, const fs::path& folder) {
     std::vector<std::string> search = app.search_path;
-    search.push_back(
-        lookup(app.environment, "PATH")
-            .value_or(lookup(job_.launch.spec.environment, "PATH").value_or("/usr/bin")));
+    search.push_back(lookup(app.environment, "PATH")
+                         .value_or(job_.launch.spec.environment.find("PATH").value_or("/usr/bin")));
     fs::create_directory(folder);
     std::string& name = app.argv.front();
     parcels_.push_back({{job_.launch.job, name, app.directory, join(search, ":")},

@@ -14,8 +14,8 @@ namespace {
 std::vector<plan::Host> imagined_hosts(const Launch& launch, const std::string& own_name) {
   const auto topology = std::make_shared<plan::Topology>(
       launch.topology_file.empty()
-          ? os::discover_topology(launch.pool.start.detail, launch.job.environment)
-          : os::load_topology(launch.topology_file, launch.job.environment));
+          ? os::discover_topology(launch.pool.start.detail, launch.job.environment.unpack())
+          : os::load_topology(launch.topology_file, launch.job.environment.unpack()));
   if (launch.pool.hosts.empty()) return {{.entry = {.name = own_name}, .topology = topology}};
   std::vector<plan::Host> hosts;
   hosts.reserve(launch.pool.hosts.size());

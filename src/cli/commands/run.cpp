@@ -43,8 +43,8 @@ std::vector<std::string> program_files(const wire::JobSpec& job) {
   std::vector<std::string> files;
   for (const plan::App& app : job.apps) {
     try {
-      files.push_back(
-          os::find_program(app.argv.front(), job.environment, app.directory, app.search_path));
+      files.push_back(os::find_program(app.argv.front(), job.environment.unpack(), app.directory,
+                                       app.search_path));
     } catch (const Error&) {
       files.push_back(app.argv.front());
     }

@@ -231,7 +231,7 @@ Launch parse_launch(std::span<const std::string> arguments, const Surroundings& 
   check_stdin_rank(launch.job);
   std::string& label = draft.output.label;
   if (draft.timestamps) label = "%t" + (label.empty() ? "<%s>:" : label);
-  launch.job.environment = surroundings.environment;
+  launch.job.environment = PackedEnvironment(surroundings.environment);
   return std::move(launch);
 }
 

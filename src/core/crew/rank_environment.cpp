@@ -110,7 +110,7 @@ void forget_outer_job(Environment& environment) {
 Environment app_environment(const wire::Launch& launch, std::uint32_t app, plan::Node node,
                             std::size_t local_size) {
   const plan::App& section = launch.spec.apps[app];
-  Environment environment = launch.spec.environment;
+  Environment environment = launch.spec.environment.unpack();
   for (const std::string& name : section.hidden) environment.erase(name);
   if (environment.contains("PWD")) environment["PWD"] = section.directory;
   if (launch.spec.torch) {

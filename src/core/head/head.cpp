@@ -145,6 +145,7 @@ void Head::dispatch() {
   if (!roster_.settled()) return;
   std::size_t tried = 0;
   for (auto place = queue_.begin(); place != queue_.end() && tried < most_tried;) {
+    if (setup_.shared && roster_.full()) return;
     const bool first = place == queue_.begin();
     if (!first && overtaken_ >= most_overtaking) return;
     const auto family = families_.find(*place);

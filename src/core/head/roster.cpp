@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/limits.hpp"
 
 namespace muster::core {
@@ -88,6 +90,14 @@ void Roster::lose(const wire::HostsLost& lost) {
   }
   events_.lost(lost);
   if (!was_settled && settled()) events_.settled();
+}
+
+bool Roster::full() const {
+  return !hosts_.empty() && std::ranges::all_of(hosts_, [](const plan::Host& host) {
+    if (host.busy_slots == 0) return false;
+    return host.entry.slots ? host.busy_slots >= *host.entry.slots
+                            : host.busy_cpus.contains(host.topology->cpus);
+  });
 }
 
 wire::AwaitingHosts Roster::awaited() const {

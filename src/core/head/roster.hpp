@@ -34,6 +34,7 @@ class Roster {
   void unify_names(std::vector<plan::App>& apps) const;
 
   [[nodiscard]] bool settled() const { return starting_ == 0; }
+  [[nodiscard]] bool full() const;  // There are hosts, and none has a free slot.
   [[nodiscard]] std::span<const plan::Host> up() const { return hosts_; }
   [[nodiscard]] IdSet all() const { return IdSet::span(0, records_.size()); }
   [[nodiscard]] const std::string& name(HostId host) const { return records_.at(host).name; }

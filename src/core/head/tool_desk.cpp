@@ -46,7 +46,7 @@ ToolDesk::ToolDesk(Office& office) : office_(office) {
       }));
   serve_for_job<wire::DescribeJob>([](Job& job, wire::DescribeJob, const auto& responder) {
     wire::Launch launch = job.launch();
-    launch.spec.environment.clear();
+    launch.spec.environment = {};
     responder.reply(launch);
   });
   serve_for_job<wire::AwaitDepartures>([](Job& job, const auto& request, const auto& responder) {

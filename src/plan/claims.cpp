@@ -11,44 +11,41 @@ void move_to_free_cores(Seating& seating, const Policy& policy, const Topology& 
                         const Claim& claim) {
   const bool stated = policy.binding.to == Binding::To::object;
   const std::vector<IdSet> units = topology.parts(stated ? policy.binding.level : policy.unit());
-  const auto around = [&](Level level, const IdSet& cpus) {
-    return cpus_of(topology, level, numbers_of(topology.parts(level), cpus));
-  };
   Level bound = policy.mapping.level > Level::core ? policy.mapping.level : Level::node;
   if (policy.gpus_per_rank > 0) bound = std::min(bound, Level::package);
 
-  std::vector<bool> tried(units.size());
-  std::vector<IdSet> claimed(seating.seats.size());
-  std::vector<std::size_t> missing;
-  for (const Seat& seat : seating.seats) missing.push_back(numbers_of(units, seat.cpus).size());
-  // Near ones for all, before anyone takes a far one.
-  for (const Level level : {std::min(bound, Level::numa), bound}) {
-    for (std::size_t rank = 0; rank < claimed.size(); ++rank) {
-      if (missing[rank] == 0) continue;
-      for (const auto unit : numbers_of(units, around(level, seating.seats[rank].cpus))) {
-        if (missing[rank] == 0 || tried[unit]) continue;
-        tried[unit] = true;
-        if (!claim(units[unit])) continue;
-        claimed[rank].insert(units[unit]);
-        --missing[rank];
+  std::vector<IdSet> given(seating.seats.size());  // The numbers of each seat's new units.
+  IdSet used;
+  // Each seat that lacks units takes those that `accept` allows, in its object of that level.
+  const auto hand_out = [&](Level level, const auto& accept) {
+    const std::vector<IdSet> objects = topology.parts(level);
+    for (std::size_t rank = 0; rank < given.size(); ++rank) {
+      const IdSet& planned = seating.seats[rank].cpus;
+      const std::size_t wanted = numbers_of(units, planned).size();
+      const IdSet near = cpus_of(topology, level, numbers_of(objects, planned));
+      for (const auto unit : numbers_of(units, near) - used) {
+        if (given[rank].size() == wanted || !accept(unit)) continue;
+        given[rank].insert(unit);
+        used.insert(unit);
       }
     }
+  };
+  std::vector<bool> refused(units.size());
+  const auto claim_once = [&](std::size_t unit) {
+    refused[unit] = refused[unit] || !claim(units[unit]);
+    return !refused[unit];
+  };
+  // Near ones for all, before anyone takes a far one.
+  for (const Level level : {std::min(bound, Level::numa), bound}) hand_out(level, claim_once);
+  // The rest share with other launches, but not with each other.
+  for (const Level level : {Level::hwthread, bound, Level::node}) {
+    hand_out(level, [](std::size_t /*unit*/) { return true; });
   }
 
-  // The rest share with other launches, but not with each other.
-  IdSet used;
-  for (const IdSet& cpus : claimed) used.insert(cpus);
-  for (std::size_t rank = 0; rank < claimed.size(); ++rank) {
+  for (std::size_t rank = 0; rank < given.size(); ++rank) {
     Seat& seat = seating.seats[rank];
-    for (const IdSet& scope : {seat.cpus, around(bound, seat.cpus), topology.cpus}) {
-      for (const auto unit : numbers_of(units, scope - used)) {
-        if (missing[rank] == 0) break;
-        claimed[rank].insert(units[unit]);
-        used.insert(units[unit]);
-        --missing[rank];
-      }
-    }
-    seat.cpus = claimed[rank];
+    seat.cpus = {};
+    for (const auto unit : given[rank]) seat.cpus.insert(units[unit]);
     bind_memory(seat, topology, policy.memory);
   }
 }

@@ -139,8 +139,9 @@ std::string draw(const Plan& plan, std::span<const Host> hosts) {
   for (Node node = 0; node < stands.size();) {
     out += draw_host(*stands[node].host, ranks[node], *stands[node].seating);
     std::vector<std::string_view> alike;
-    while (++node < stands.size() && !is_drawn(node))
+    for (++node; node < stands.size() && !is_drawn(node); ++node) {
       alike.push_back(stands[node].host->entry.name);
+    }
     if (!alike.empty()) out += fmt::format("hosts {}: the same\n", compress_hosts(alike));
   }
   return out;

@@ -98,8 +98,8 @@ Step Collectives::run(Operation operation, const Members& members, std::uint32_t
 }
 
 Step Collectives::hear(Rank from, std::uint64_t signature) {
-  Step::Fault fault{Errc::invalid_argument,
-                    fmt::format("rank {} is in another collective than the rest", from), from};
+  Fault fault{Errc::invalid_argument,
+              fmt::format("rank {} is in another collective than the rest", from), from};
   try {
     Step step = wire::decode<Step>(post_.receive(from, collective_tag).data);
     if (step.signature == signature) return step;

@@ -58,14 +58,16 @@ struct Index {
   void serialize(auto& archive) { archive(entries); }
 };
 
+// A RuntimeError on its way to the other members of a collective.
+struct Fault {
+  Errc code = Errc::peer_gone;
+  std::string what;
+  std::optional<int> peer;
+  void serialize(auto& archive) { archive(code, what, peer); }
+};
+
 // One step of a collective, up or down its tree.
 struct Step {
-  struct Fault {
-    Errc code = Errc::peer_gone;
-    std::string what;
-    std::optional<int> peer;
-    void serialize(auto& archive) { archive(code, what, peer); }
-  };
   std::uint64_t signature = 0;  // Of the operation and its members.
   std::optional<Fault> fault;
   bool flag = false;                      // Set if any member set it.

@@ -298,7 +298,7 @@ def test_a_project_outside_builds_against_the_installed_library(muster, build):
         cmake --build outside/build >&2
         moved/bin/muster -n 2 outside/build/ring
         export PKG_CONFIG_PATH=$(dirname $(find $PWD/moved -name muster.pc))
-        g++ -std=c++20 -Wall -Wextra -Wpedantic -Werror {source} $(pkg-config --cflags --libs muster)
+        g++ -std=c++20 -Wall -Wextra -pedantic -Werror {source} $(pkg-config --cflags --libs muster)
         LD_LIBRARY_PATH=$(pkg-config --variable=libdir muster) moved/bin/muster -n 3 ./a.out"""
     result = muster.shell(script, timeout=200)
     assert (result.status, result.out) == (0, "ring of 2 complete\nring of 3 complete\n"), result

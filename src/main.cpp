@@ -13,9 +13,8 @@
 #include "cli/commands/commands.hpp"
 #include "cli/front/screen.hpp"
 
+namespace muster::cli {
 namespace {
-
-using namespace muster::cli;
 
 struct Command {
   std::string_view name;
@@ -61,20 +60,23 @@ void tune_allocator() {
 }
 
 }  // namespace
+}  // namespace muster::cli
 
 int main(int argc, char** argv) {
+  namespace cli = muster::cli;
   try {
-    tune_allocator();
-    fill_closed_streams();
+    cli::tune_allocator();
+    cli::fill_closed_streams();
     // A null result says enough, but some faults libevent answers only by exiting.
     event_set_log_callback([](int severity, const char* text) {
-      if (severity == EVENT_LOG_ERR) complain(std::string("muster: event loop: ") + text + "\n");
+      if (severity == EVENT_LOG_ERR)
+        cli::complain(std::string("muster: event loop: ") + text + "\n");
     });
     event_set_fatal_callback([](int) { std::_Exit(muster::status::internal); });
     const std::vector<std::string> words(argv, argv + argc);
-    return dispatch(words.at(0), Arguments(words).subspan(1));
+    return cli::dispatch(words.at(0), cli::Arguments(words).subspan(1));
   } catch (const std::exception& error) {
-    complain(std::string("muster: ") + error.what() + "\n");
+    cli::complain(std::string("muster: ") + error.what() + "\n");
     const auto* const known = dynamic_cast<const muster::Error*>(&error);
     return known == nullptr ? muster::status::internal : known->status();
   }

@@ -16,8 +16,23 @@
 namespace muster::os {
 namespace {
 
+struct Libdw {
+  Library library{"libdw.so.1"};
+  MUSTER_IMPORT(library, dwfl_addrmodule);
+  MUSTER_IMPORT(library, dwfl_begin);
+  MUSTER_IMPORT(library, dwfl_end);
+  MUSTER_IMPORT(library, dwfl_frame_pc);
+  MUSTER_IMPORT(library, dwfl_getthread_frames);
+  MUSTER_IMPORT(library, dwfl_linux_proc_attach);
+  MUSTER_IMPORT(library, dwfl_linux_proc_find_elf);
+  MUSTER_IMPORT(library, dwfl_linux_proc_report);
+  MUSTER_IMPORT(library, dwfl_module_addrname);
+  MUSTER_IMPORT(library, dwfl_module_info);
+  MUSTER_IMPORT(library, dwfl_report_end);
+};
+
 std::string readable_name(std::string_view symbol) {
-  const std::string bare(symbol.substr(0, symbol.find('@')));
+  std::string bare(symbol.substr(0, symbol.find('@')));
   if (!bare.starts_with("_Z")) return bare;
   const std::unique_ptr<char, decltype(&std::free)> demangled(
       abi::__cxa_demangle(bare.c_str(), nullptr, nullptr, nullptr), std::free);
@@ -34,19 +49,21 @@ class StackSampler::Unwinder {
   Stack unwind(pid_t pid) {
     // Separate debug files take far longer to load than a job should stand still.
     const Dwfl_Callbacks callbacks{
-        .find_elf = dwfl_linux_proc_find_elf,
+        .find_elf = dw_.dwfl_linux_proc_find_elf,
         .find_debuginfo = [](Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*,
                              const char*, GElf_Word, char**) { return -1; }};
-    const std::unique_ptr<Dwfl, decltype(dwfl_end)> session(dwfl_begin(&callbacks), dwfl_end);
+    const std::unique_ptr<Dwfl, decltype(&dwfl_end)> session(dw_.dwfl_begin(&callbacks),
+                                                             dw_.dwfl_end);
     addresses_.clear();
-    if (session && dwfl_linux_proc_report(session.get(), pid) == 0 &&
-        dwfl_report_end(session.get(), nullptr, nullptr) == 0 &&
-        dwfl_linux_proc_attach(session.get(), pid, true) == 0) {
-      dwfl_getthread_frames(session.get(), pid, take_frame, this);
+    if (session && dw_.dwfl_linux_proc_report(session.get(), pid) == 0 &&
+        dw_.dwfl_report_end(session.get(), nullptr, nullptr) == 0 &&
+        dw_.dwfl_linux_proc_attach(session.get(), pid, true) == 0) {
+      dw_.dwfl_getthread_frames(session.get(), pid, take_frame, this);
     }
     Stack stack;
-    for (auto address = addresses_.rbegin(); address != addresses_.rend(); ++address) {
-      const std::string& name = name_at(session.get(), *address);
+    std::ranges::reverse(addresses_);
+    for (const Dwarf_Addr address : addresses_) {
+      const std::string& name = name_at(session.get(), address);
       if (stack.empty() || name != stack.back() || !name.starts_with('?')) stack.push_back(name);
     }
     // What the C library does before main() is the same everywhere.
@@ -61,7 +78,7 @@ class StackSampler::Unwinder {
     Unwinder& self = *static_cast<Unwinder*>(unwinder);
     Dwarf_Addr address = 0;
     bool interrupted = false;
-    if (!self.dwfl_frame_pc(frame, &address, &interrupted)) return DWARF_CB_ABORT;
+    if (!self.dw_.dwfl_frame_pc(frame, &address, &interrupted)) return DWARF_CB_ABORT;
     // A return address may already lie in the next function.
     self.addresses_.push_back(interrupted ? address : address - 1);
     return self.addresses_.size() < deepest ? DWARF_CB_OK : DWARF_CB_ABORT;
@@ -69,31 +86,20 @@ class StackSampler::Unwinder {
 
   // Looking a name up is slow, and ranks mostly stand at the same places.
   const std::string& name_at(Dwfl* session, Dwarf_Addr address) {
-    Dwfl_Module* const module = dwfl_addrmodule(session, address);
+    Dwfl_Module* const module = dw_.dwfl_addrmodule(session, address);
     Dwarf_Addr start = address;
     const std::string file = module == nullptr
                                  ? "no file"
-                                 : dwfl_module_info(module, nullptr, &start, nullptr, nullptr,
-                                                    nullptr, nullptr, nullptr);
+                                 : dw_.dwfl_module_info(module, nullptr, &start, nullptr, nullptr,
+                                                        nullptr, nullptr, nullptr);
     std::string& name = names_[{file, address - start}];
     if (!name.empty()) return name;
-    const char* const symbol = dwfl_module_addrname(module, address);
+    const char* const symbol = dw_.dwfl_module_addrname(module, address);
     name = symbol == nullptr ? "?? in " + file.substr(file.rfind('/') + 1) : readable_name(symbol);
     return name;
   }
 
-  Library library_{"libdw.so.1"};
-  MUSTER_IMPORT(library_, dwfl_addrmodule);
-  MUSTER_IMPORT(library_, dwfl_begin);
-  MUSTER_IMPORT(library_, dwfl_end);
-  MUSTER_IMPORT(library_, dwfl_frame_pc);
-  MUSTER_IMPORT(library_, dwfl_getthread_frames);
-  MUSTER_IMPORT(library_, dwfl_linux_proc_attach);
-  MUSTER_IMPORT(library_, dwfl_linux_proc_find_elf);
-  MUSTER_IMPORT(library_, dwfl_linux_proc_report);
-  MUSTER_IMPORT(library_, dwfl_module_addrname);
-  MUSTER_IMPORT(library_, dwfl_module_info);
-  MUSTER_IMPORT(library_, dwfl_report_end);
+  Libdw dw_;
   std::vector<Dwarf_Addr> addresses_;
   std::map<std::pair<std::string, Dwarf_Addr>, std::string> names_;
 };

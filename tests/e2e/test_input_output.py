@@ -103,6 +103,18 @@ def test_an_unfinished_line_shows_and_is_labelled_once(muster, label):
     assert job.finish().out == "[0] " * len(label) + "Name? Ada\n"
 
 
+def test_a_line_that_a_stdio_buffer_cut_waits_for_its_rest(muster):
+    muster.write("block", "a" * 4000 + "\n" + "a" * 95)
+    first = f"cat block; {await_file('seen')}; echo a"
+    second = f"{await_file('begun')}; sleep 0.3; echo b"
+    job = muster.start("-n", 1, *sh(first), ":", "-n", 1, *sh(second))
+    job.read_line()
+    muster.write("begun", "")
+    assert job.read_line() == "b"
+    muster.write("seen", "")
+    assert job.finish().out.endswith("\nb\n" + "a" * 96 + "\n")
+
+
 def test_a_progress_bar_shows_while_it_keeps_moving(muster):
     job = muster.start("-n", 1, *sh("until [ -e seen ]; do printf .; sleep 0.02; done"))
     job.expect("...")

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "base/text_file.hpp"
@@ -54,8 +55,8 @@ void BatchRunner::run(const std::vector<const BatchJob*>& jobs, std::size_t slot
 void BatchRunner::signal(int signal) {
   if (core::ends_job(signal) && !stopped_) stopped_ = status::signal_base + signal;
   // The last first, so that none starts in the room that another has just left.
-  for (auto entry = submitted_.rbegin(); entry != submitted_.rend(); ++entry) {
-    link_.messenger().send(Name::head(), wire::ClientSignal{entry->first, signal});
+  for (const auto& [ticket, attempt] : std::views::reverse(submitted_)) {
+    link_.messenger().send(Name::head(), wire::ClientSignal{ticket, signal});
   }
 }
 

@@ -7,14 +7,18 @@ namespace {
 
 // Long enough for a line that is written in pieces, short enough for a prompt.
 constexpr std::chrono::milliseconds unfinished_patience{100};
+// C's stdio writes to a pipe in blocks of this size. The line that a block ends in is no prompt,
+// and its rest may be minutes away.
+constexpr std::size_t stdio_buffer = 4096;
 
 }  // namespace
 
 LineGatherer::LineGatherer(Messenger& messenger, const wire::Launch& launch)
     : messenger_(messenger),
       job_(launch.job),
+      alone_(launch.plan.size() == 1),
       shows_unfinished_(!launch.spec.output.json && !launch.spec.output.dedup),
-      labels_would_repeat_(!launch.spec.output.label.empty() && launch.plan.size() > 1),
+      labels_would_repeat_(!launch.spec.output.label.empty() && !alone_),
       announces_ends_(!launch.spec.output.stdout_file.empty() ||
                       !launch.spec.output.stderr_file.empty()),
       credit_(launch.window) {}
@@ -36,6 +40,7 @@ void LineGatherer::take(Rank rank, wire::Stream stream, std::string_view bytes) 
   if (line.bytes.size() > limits::line) {
     send_unfinished(source, line);
   } else if (!line.overdue) {
+    line.cut_by_buffer = !alone_ && bytes.size() % stdio_buffer == 0;
     watch(source, line);
   }
 }
@@ -56,7 +61,7 @@ void LineGatherer::add_credit(std::uint64_t bytes) {
 
 void LineGatherer::watch(Source source, Unfinished& line) {
   // A progress bar starts its line again and again anyway.
-  if (!shows_unfinished_ || (labels_would_repeat_ && !line.redrawn)) return;
+  if (!shows_unfinished_ || line.cut_by_buffer || (labels_would_repeat_ && !line.redrawn)) return;
   line.overdue = messenger_.scheduler().after(unfinished_patience, [this, source, &line] {
     // Without credit, the rest of the line may well be waiting in the pipe.
     if (has_credit()) send_unfinished(source, line);

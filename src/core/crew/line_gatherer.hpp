@@ -25,6 +25,7 @@ class LineGatherer {
   // A line that has begun.
   struct Unfinished {
     Bytes bytes;  // Not yet sent.
+    bool cut_by_buffer = false;
     bool redrawn = false;
     Handle overdue;
   };
@@ -35,6 +36,7 @@ class LineGatherer {
 
   Messenger& messenger_;
   JobId job_;
+  bool alone_;
   bool shows_unfinished_;
   bool labels_would_repeat_;  // If another rank cut in on a line that is half shown.
   bool announces_ends_;

@@ -9,7 +9,7 @@ namespace muster::core {
 // Calls handler(Job&, HostId from, Message&) if the message's job has started and is still here.
 template <class Message>
 void Head::for_job(auto handler) {
-  handlers_.push_back(messenger_.on<Message>([this, handler](Name from, Message message) {
+  handlers_.push_back(messenger_.on<Message>([this, handler](Name from, const Message& message) {
     const auto job = office_.jobs.find(message.job);
     if (job == office_.jobs.end() || !job->second->started() || !from.names_host()) return;
     if (job->second->hosts().contains(from.rank)) handler(*job->second, from.rank, message);

@@ -36,6 +36,7 @@ Job::~Job() { office_.jobs.erase(launch_.job); }
 
 wire::JobSummary Job::summary() const {
   std::vector<std::string> sections;
+  sections.reserve(launch_.spec.apps.size());
   for (const plan::App& app : launch_.spec.apps) sections.push_back(join(app.argv, " "));
   const char* state = before(Stage::running) > 0 ? "starting" : "running";
   if (!started()) state = office_.roster.settled() ? "queued" : "starting";

@@ -22,21 +22,22 @@ template <class Question>
 [[nodiscard]] Handle serve_survey(Messenger& messenger, auto local) {
   using Survey = wire::Survey<Question>;
   using Reply = typename Question::Reply;
-  return messenger.serve<Survey>([&messenger, local](Survey survey, Responder<Survey> responder) {
-    const std::shared_ptr<Reply> all(new Reply, [responder](const Reply* merged) {
-      responder.reply(*std::unique_ptr<const Reply>(merged));
-    });
-    for (const auto& [child, branch] : messenger.router().branches()) {
-      const Survey onward{survey.hosts & branch.hosts, survey.question};
-      if (onward.hosts.empty()) continue;
-      messenger.request(Name::agent(child), onward, [all](const Result<Reply>& part) {
-        if (part) merge_answers(*all, *part);
+  return messenger.serve<Survey>(
+      [&messenger, local](const Survey& survey, const Responder<Survey>& responder) {
+        const std::shared_ptr<Reply> all(new Reply, [responder](const Reply* merged) {
+          responder.reply(*std::unique_ptr<const Reply>(merged));
+        });
+        for (const auto& [child, branch] : messenger.router().branches()) {
+          const Survey onward{survey.hosts & branch.hosts, survey.question};
+          if (onward.hosts.empty()) continue;
+          messenger.request(Name::agent(child), onward, [all](const Result<Reply>& part) {
+            if (part) merge_answers(*all, *part);
+          });
+        }
+        if (survey.hosts.contains(messenger.self().rank)) {
+          local(survey.question, [all](const Reply& part) { merge_answers(*all, part); });
+        }
       });
-    }
-    if (survey.hosts.contains(messenger.self().rank)) {
-      local(survey.question, [all](const Reply& part) { merge_answers(*all, part); });
-    }
-  });
 }
 
 }  // namespace muster::core

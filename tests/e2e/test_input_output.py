@@ -71,7 +71,7 @@ def test_unlabelled_bytes_are_unchanged(muster):
 
 def test_one_ranks_streams_keep_their_order_when_merged(muster):
     script = "for i in $(seq 200); do echo $i; echo $i. >&2; done"
-    result = muster.ok("--merge-stderr", "-n", 1, *sh(script))
+    result = muster.ok("--merge-stderr-to-stdout", "-n", 1, *sh(script))
     assert result.out.split() == [f"{i}{dot}" for i in range(1, 201) for dot in ("", ".")]
 
 

@@ -172,6 +172,7 @@ def test_all_ranks_learn_of_a_missing_root_branch_or_leaf(muster, library, gone)
     assert muster.ok("-n", 19, library, "leaver", gone).lines == ["survived"] * 18
 
 
+@pytest.mark.release_only  # UBSan needs descriptors of its own.
 def test_a_rank_with_many_peers_raises_its_descriptor_limit_or_says_so(muster, library):
     def under(limit):
         script = f'[ $MUSTER_RANK != 0 ] || ulimit {limit} 24; exec "$0" gather'

@@ -25,12 +25,12 @@ def rows(bench: Bench) -> Iterator[Row]:
         return
     with ExitStack() as stack:
         servers = Servers(bench, stack)
-        few = servers.muster(10)
+        few, far = servers.muster(10), servers.muster(10, tls=True)
         ompi = {"ompi-server": cycle(bench, servers.ompi(), OPENMPI4)}
         hydra = {"hydra_nameserver": cycle(bench, servers.hydra(), MPICH5)}
         for how, ours, peers in (
             ("from MPICH 5", cycle(bench, few, MPICH5), hydra | ompi),
-            ("from MPICH 5, over TLS", cycle(bench, servers.muster(10, True), MPICH5), hydra | ompi),
+            ("from MPICH 5, over TLS", cycle(bench, far, MPICH5), hydra | ompi),
             ("from Open MPI 4", cycle(bench, few, OPENMPI4), ompi),
         ):
             work = f"Publish and lookup, {how}"

@@ -59,7 +59,8 @@ class Servers:
     def _start(self, *command: object, uri: Path | None = None) -> None:
         self._stack.callback(self._bench.sandbox.start(command).close)
         if uri:
-            wait_until(lambda: uri.exists() and uri.read_text(), f"the URI of {command[0]}")
+            path = uri
+            wait_until(lambda: path.exists() and path.read_text(), f"the URI of {command[0]}")
 
     def muster(self, names: int, tls: bool = False) -> Launcher:
         muster, uri = self._bench.muster, self._bench.sandbox.cwd / f"uri-{names}-{tls}"

@@ -8,7 +8,7 @@ namespace muster::core {
 
 // Calls done(const Request&, Result<Request::Reply>) once.
 template <class Request>
-void NameRelay::pass_on(Request request, auto done) {
+void NameRelay::pass_on(Request request, const auto& done) {
   const std::uint64_t id = ++last_errand_;
   const auto kept = std::make_shared<Request>(std::move(request));
   const auto send = [this, id, kept, done, since = head_.scheduler().now()]() mutable {

@@ -31,7 +31,7 @@ class NameRelay {
   };
 
   template <class Request>
-  void pass_on(Request request, auto done);
+  void pass_on(Request request, const auto& done);
   template <class Request>
   void relay(auto succeeded);
 

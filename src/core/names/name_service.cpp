@@ -9,7 +9,7 @@ namespace muster::core {
 template <class Request>
 void NameService::serve_in_turn(auto handler) {
   handlers_.push_back(messenger_.serve<Request>(
-      [this, handler](Request request, const Responder<Request>& responder) {
+      [this, handler](Request&& request, const Responder<Request>& responder) {
         if (expected_.empty()) return handler(request, responder);
         held_.emplace_back(responder.asker(), [=]() mutable { handler(request, responder); });
       }));

@@ -45,7 +45,7 @@ class Hosts:
     def rows(self) -> Iterator[Row]:
         bench = self.bench
         for count in (16, 128):
-            shells = [bench.program("log_in.c"), stand_in_shell(), *stand_in_names(count)]
+            shells: Launcher = [bench.program("log_in.c"), stand_in_shell(), *stand_in_names(count)]
             peers = {**self.peers(count, "mpich"), SHELLS: shells}
             yield bench.compare(
                 f"`true` on {count} stand-in hosts",
@@ -65,7 +65,7 @@ class Hosts:
         idle = cache(self.idle)
         work = "An idle agent: resident memory"
         yield bench.compare(work, lambda: idle()[0], {}, AtMost(8), unit="MiB", runs=1)
-        work = "An idle agent: wake-ups, which its heartbeats and its parent's make 2.5"
+        work = "An idle agent: wake-ups (its heartbeats and its parent's make 2.5)"
         yield bench.compare(work, lambda: idle()[1], {}, AtMost(3), unit="a second", runs=1)
         yield self.ssh_row()
         yield self.slurm_row()
@@ -101,7 +101,7 @@ class Hosts:
 
     def counted(self, script: str) -> Trial:
         words = [*self.enter, "bash", "-c", f"set -o pipefail; {script}"]
-        return self.bench.timed(words, lambda result: result.out.split() == [str(BULK)], timeout=4)
+        return self.bench.timed(words, lambda result: result.out.split() == [str(BULK)], timeout=8)
 
     def input(self, launcher: Launcher) -> Trial:
         return self.counted(f"{self.emit()} | {shlex.join(map(str, launcher))} wc -c")

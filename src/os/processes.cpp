@@ -86,13 +86,15 @@ void adopt_orphans() {
 }
 
 void kill_descendants(pid_t spared) {
-  // Only children are signalled, as their ids can't be reused under us. Their own children then
-  // become ours, for the next round.
+  // Only children, and groups that they lead, are signalled, as their ids can't be reused under us.
+  // Their own children then become ours, for the next round.
   siginfo_t info{};
   while (::waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0) {
     std::vector<pid_t> pids = own_children();
-    std::erase_if(pids,
-                  [&](pid_t pid) { return ::getsid(pid) == spared || ::kill(pid, SIGKILL) < 0; });
+    std::erase_if(pids, [&](pid_t pid) {
+      return ::getsid(pid) == spared || ::kill(pid, 0) < 0 ||
+             ::kill(::getpgid(pid) == pid ? -pid : pid, SIGKILL) < 0;
+    });
     if (pids.empty()) return;
     for (const pid_t pid : pids) ::waitpid(pid, nullptr, 0);
   }

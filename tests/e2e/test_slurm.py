@@ -8,7 +8,8 @@ import pytest
 
 from tests.e2e.harness import program, wait_until
 from tests.e2e.scripts import FOREVER, await_file, sh
-from tests.kit.mpis import group_lines
+from tests.kit.cluster import parent_of
+from tests.kit.mpis import OPENMPI4, group_lines
 
 SALLOC = ["salloc", "--quiet", "-N4"]
 NODES = ["node1", "node2", "node3", "node4"]
@@ -92,6 +93,18 @@ def test_a_dead_agent_fails_the_job_by_name(slurm, node):
     os.kill(slurm.cluster.nodes[node].agent(), signal.SIGKILL)
     result = job.finish()
     assert result.status == 125 and f"lost host {NODES[node]}" in result.err, result
+
+
+def test_killing_the_head_leaves_nothing_in_the_allocation(slurm):
+    options = ["--fanout", 2, program("groups", OPENMPI4), "hold"]
+    job = slurm.start(*options, under=SALLOC)
+    job.expect("rank", 4)
+    here = slurm.cluster.login.processes()
+    (head,) = {parent_of(pid) for pid in here if here[pid].startswith("srun")} & {
+        pid for pid in here if here[pid].startswith(str(slurm.path))
+    }
+    os.kill(head, signal.SIGKILL)
+    assert job.finish().status == 125
 
 
 @pytest.mark.parametrize("scheduler", ["PBS", "LSF", "Grid Engine"])

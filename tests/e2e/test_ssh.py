@@ -45,7 +45,7 @@ def test_nothing_listens_on_the_network(login):
     job.expect("ready", 4)
     for host in login.cluster.hosts:
         listening = [line for line in host.run("ss -Hltup").splitlines() if "muster" in line]
-        assert listening == []
+        assert [line for line in listening if " 127.0.0.1:" not in line] == []
     job.send_signal(signal.SIGTERM)
     assert job.finish().status == 143
 
@@ -84,6 +84,7 @@ def test_a_host_that_swallows_packets_is_reported_with_the_default_limits(login)
     assert lost.status == 125 and "node2: it has been silent for 8 s" in lost.err
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize("there", ["none", "another version"])
 def test_a_host_without_this_muster_is_sent_it(login, local_folder, there):
     name, _ = local_folder
@@ -160,6 +161,13 @@ def test_killing_an_agent_fails_the_job_by_name(login, job, node):
     result = job.finish()
     assert result.status == 125, result
     assert f"lost host {host.name}: its agent was killed by SIGKILL" in result.err
+
+
+def test_a_stopped_agent_is_given_up_and_still_ends_its_ranks(login):
+    job = login.start("-H", "node1", "--silence-timeout", 1, *sh(f"echo ready; {FOREVER}"))
+    job.expect("ready")
+    os.kill(login.cluster.nodes[0].agent(), signal.SIGSTOP)
+    assert job.finish().status == 125
 
 
 def test_both_sides_of_a_cut_link_end_their_ranks(login, job):

@@ -60,7 +60,8 @@ class Machine::Ranks final : public core::Ranks {
   void ask(Name to, const Request& request, auto answered) {
     ++machine_.unanswered_;
     messenger_.request(
-        to, request, [&machine = machine_, heard = lifetime_.guard(answered)](auto result) mutable {
+        to, request,
+        [&machine = machine_, heard = lifetime_.guard(answered)](const auto& result) mutable {
           --machine.unanswered_;
           heard(result);
         });

@@ -48,7 +48,9 @@ Environment srun_environment() {
 }
 
 os::Command srun(const wire::Welcome& welcome, std::size_t count) {
-  os::Command command{.environment = srun_environment()};
+  // If srun alone is killed, its helper kills the agents before they can clean up. So that is left
+  // to the guard, which kills both at once.
+  os::Command command{.environment = srun_environment(), .dies_with_parent = false};
   command.path = os::find_program("srun", command.environment, "");
   command.environment[greeting::welcome_variable] = greeting::pack(welcome);
   command.argv = {"srun",

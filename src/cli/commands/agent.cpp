@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include <cstdlib>
 
 #include "agent/guard.hpp"
@@ -65,6 +68,15 @@ void serve_parent(wire::Welcome welcome, const os::Fd& guard) {
   agent.run();
 }
 
+// An agent that someone has stopped would keep its ranks for ever once its parent had given it up.
+int stand_guard(agent::Guard& guard) {
+  const os::Fd socket = guard.take_socket();
+  std::array<pollfd, 2> hang_ups{{{STDIN_FILENO, POLLRDHUP}, {socket.get(), POLLRDHUP}}};
+  ::poll(hang_ups.data(), hang_ups.size(), -1);
+  ::kill(guard.agent_pid(), SIGCONT);
+  return guard.wait();
+}
+
 }  // namespace
 
 int agent_command(Arguments arguments) {
@@ -72,7 +84,7 @@ int agent_command(Arguments arguments) {
   os::write_all(STDOUT_FILENO, greeting::agent_runs);
   agent::Guard guard(welcome.pool_token, welcome.host,
                      [&](const os::Fd& socket) { serve_parent(welcome, socket); });
-  const int code = guard.wait();
+  const int code = stand_guard(guard);
   // The parent reports what it finds on stderr.
   if (code > status::signal_base) {
     os::write_all(

@@ -1,8 +1,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <limits>
 #include <system_error>
 
 #include "cli/commands/commands.hpp"
@@ -26,11 +28,24 @@ namespace {
 
 constexpr std::uint64_t only_ticket = 1;
 
+// Other hosts' CPUs are not known yet, but a rank that has a host to itself takes them all.
+plan::Detail detail_for_hosts(const wire::JobSpec& job, const std::vector<plan::HostEntry>& hosts) {
+  const plan::Mapping& mapping = job.policy.mapping;
+  const bool one_each =
+      job.apps.size() == 1 && job.apps[0].count.value_or(0) <= hosts.size() &&
+      std::max(mapping.per_object, mapping.per_turn) <= 1 &&
+      std::ranges::all_of(hosts, [](const auto& host) { return host.slots == 1U; });
+  const plan::App share{.count = one_each ? std::optional(1U) : std::nullopt};
+  return plan::detail_needed({share}, job.policy, std::numeric_limits<std::size_t>::max());
+}
+
 PoolAccess pool_for(Launch& launch) {
   if (launch.pool_name) return PoolAccess(*launch.pool_name);
   const auto& hosts = launch.pool.hosts;
   const bool alone =
       hosts.empty() || (hosts.size() == 1 && core::names_own_host(hosts[0].name, os::host_name()));
+  if (!alone && !launch.job.report_bindings)
+    launch.pool.start.detail = detail_for_hosts(launch.job, hosts);
   const plan::Detail detail =
       alone && !launch.job.report_bindings
           ? plan::detail_needed(launch.job.apps, launch.job.policy, os::allowed_cpus().size())

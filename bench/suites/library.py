@@ -27,12 +27,13 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield bench.compare(work, start(bench, [bench.muster], size, ours), peers, faster(3))
 
     echo = [bench.muster, "-n", 2, client(bench, "library_echo.cpp")]
-    for work, way, shape, targets in (
-        ("Round trip of 8 bytes", "send", (8, 8, 5000), [within(1.5)]),
-        ("A message of 1 MiB, sent in place", "in-place", (1 << 20, 1, 300), [faster(0.7)]),
-        ("A message of 16 MiB, sent in place", "in-place", (16 << 20, 1, 30), [faster(0.7)]),
-        ("A message of 1 MiB, copied first", "send", (1 << 20, 1, 300), []),
+    for work, way, shape, target in (
+        ("Round trip of 8 bytes", "send", (8, 8, 5000), within(1.5)),
+        ("A message of 1 MiB, sent in place", "in-place", (1 << 20, 1, 300), faster(0.7)),
+        ("A message of 16 MiB, sent in place", "in-place", (16 << 20, 1, 30), faster(0.7)),
+        ("A message of 1 MiB, copied first", "send", (1 << 20, 1, 300), None),
     ):
+        targets = [target] if target else []
         bare = {SOCKET: bench.reported([*echo, "socket", *shape])}
         yield bench.compare(work, bench.reported([*echo, way, *shape]), bare, *targets)
 

@@ -21,13 +21,26 @@ struct Command {
   int (*run)(Arguments);
 };
 
+int help_command(Arguments topics) {
+  std::vector<std::string> words{"--help"};
+  words.insert(words.end(), topics.begin(), topics.end());
+  return run_command(words);
+}
+
 constexpr std::array commands{
-    Command{"run", run_command},          Command{"pool", pool_command},
-    Command{"batch", batch_command},      Command{"ps", ps_command},
-    Command{"attach", attach_command},    Command{"stacks", stacks_command},
-    Command{"signal", signal_command},    Command{"names", names_command},
-    Command{"ping", ping_command},        Command{"info", info_command},
-    Command{"--as-agent", agent_command}, Command{"--as-pmix-helper", pmix_helper_command},
+    Command{"run", run_command},
+    Command{"pool", pool_command},
+    Command{"batch", batch_command},
+    Command{"ps", ps_command},
+    Command{"attach", attach_command},
+    Command{"stacks", stacks_command},
+    Command{"signal", signal_command},
+    Command{"names", names_command},
+    Command{"ping", ping_command},
+    Command{"info", info_command},
+    Command{"help", help_command},
+    Command{"--as-agent", agent_command},
+    Command{"--as-pmix-helper", pmix_helper_command},
 };
 
 int dispatch(std::string_view called_as, Arguments arguments) {

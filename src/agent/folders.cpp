@@ -29,7 +29,14 @@ void remove_listed(const std::string& list) {
   }
 }
 
+// Anyone can make a folder of such a name, and a list in it.
+bool is_ours(const std::string& folder) {
+  struct stat info{};
+  return ::lstat(folder.c_str(), &info) == 0 && S_ISDIR(info.st_mode) && info.st_uid == ::geteuid();
+}
+
 void remove_agent_folder(const std::string& folder) {
+  if (!is_ours(folder)) return;
   for (const std::string& list : tune::matching(folder, std::string("/*") + outside_list)) {
     remove_listed(list);
   }
@@ -47,7 +54,7 @@ Folders::Folders(const std::string& pool_token, HostId host) {
 
 Folders::~Folders() {
   remove_agent_folder(shared_memory_);
-  os::remove_tree(temporary_);
+  remove_agent_folder(temporary_);
 }
 
 const std::string& Folders::path(In in) const {
@@ -76,19 +83,17 @@ void Folders::remove_with(JobId job, const std::string& pattern) {
 void Folders::remove_other_agents() const {
   for (const std::string& own : {temporary_, shared_memory_}) {
     const std::string prefix = own.substr(0, own.rfind('-') + 1);
-    for (const std::string& folder : tune::matching(prefix, "*")) {
-      // Anyone can make a folder of such a name, and a list in it.
-      struct stat info{};
-      if (::lstat(folder.c_str(), &info) == 0 && info.st_uid == ::geteuid()) remove_agent_folder(folder);
-    }
+    for (const std::string& folder : tune::matching(prefix, "*")) remove_agent_folder(folder);
   }
 }
 
-void Folders::remove(JobId job) {
+void Folders::remove(JobId job) const {
   if (!used_) return;
-  remove_listed(path(In::shared_memory, job) + outside_list);
-  os::remove_tree(path(In::temporary, job));
-  os::remove_tree(path(In::shared_memory, job));
+  if (is_ours(shared_memory_)) {
+    remove_listed(path(In::shared_memory, job) + outside_list);
+    os::remove_tree(path(In::shared_memory, job));
+  }
+  if (is_ours(temporary_)) os::remove_tree(path(In::temporary, job));
 }
 
 }  // namespace muster::agent

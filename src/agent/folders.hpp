@@ -26,7 +26,7 @@ class Folders {
   std::string make(In in, JobId job);
   // Files elsewhere that match this shell pattern go when the job's folders do. Throws Error.
   void remove_with(JobId job, const std::string& pattern);
-  void remove(JobId job);
+  void remove(JobId job) const;
   // For the head, once the pool is over. An agent that ran on this machine, as with the fork
   // starter, may have been killed along with its guard.
   void remove_other_agents() const;

@@ -1,9 +1,13 @@
 """Only its owner can reach a job or a pool."""
 
+import re
+import shutil
+from pathlib import Path
+
 import pytest
 
 from tests.e2e.harness import program
-from tests.e2e.scripts import sh
+from tests.e2e.scripts import await_file, sh
 
 pytestmark = pytest.mark.parametrize("site", ["one host"], indirect=True)
 
@@ -36,3 +40,17 @@ def test_a_pool_is_not_reached_and_its_name_is_free(pool, second_user):
     assert pool.ok(*whoami).out == "0\n"
     assert second_user.run(theirs, "pool", "stop", *named).status == 0
     assert pool.status()["finished"] == 1
+
+
+def test_a_folder_that_someone_else_made_in_its_name_is_not_trusted(site, second_user):
+    muster = site.muster
+    precious = muster.write("precious", "")
+    job = muster.start("-n", 1, *sh(f"echo $PMIX_NAMESPACE; {await_file('done')}"))
+    token = re.search("[0-9a-f]{16}", job.read_line())[0]
+    planted = Path(f"/dev/shm/muster-{token}-0")
+    script = f"mkdir -p {planted}/1 && echo {precious} >{planted}/1/outside"
+    assert second_user.run(*sh(script)).status == 0
+    muster.write("done", "")
+    assert job.finish().status == 0
+    shutil.rmtree(planted)
+    assert precious.exists()

@@ -1,7 +1,5 @@
 #include "agent/agent.hpp"
 
-#include <malloc.h>
-
 #include <csignal>
 
 #include "agent/features.hpp"
@@ -79,12 +77,7 @@ class Agent::Parts {
 };
 
 Agent::Agent(os::Loop& loop, HostId host, wire::PoolSpec pool, std::string pool_token)
-    : parts_(std::make_unique<Parts>(loop, host, std::move(pool), std::move(pool_token))) {
-  // Input and output pass through in large blocks. Were each given back to the kernel, the next
-  // would have to be faulted in again.
-  ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
-}
+    : parts_(std::make_unique<Parts>(loop, host, std::move(pool), std::move(pool_token))) {}
 
 Agent::~Agent() {
   // First, so that nothing writes to the folders while they are removed.

@@ -125,7 +125,7 @@ def test_a_launch_needs_no_other_program_and_no_variable(muster):
         ("ulimit -Sn 256; ulimit -Sc 0; ulimit -Ss 4000", "cat /proc/self/limits"),
         ("", "grep -E 'Sig(Blk|Ign)' /proc/self/status"),
         ("trap '' HUP PIPE", "grep -E 'Sig(Blk|Ign)' /proc/self/status"),
-        ("renice -n 19 $$ >/dev/null", "nice"),
+        ("renice -n 2 $$ >/dev/null", "nice"),
         ("echo inherited >file", "cat /dev/fd/7 7<file"),
         ("", "cat <(echo substituted)"),
     ],

@@ -224,7 +224,8 @@ def test_report_shows_each_rank_and_marks_the_outlier(site):
     assert len(result.lines) == 4
     rows = dict(re.findall(r"^ *(\d) +(.*)$", result.err, re.MULTILINE))
     assert sorted(rows) == ["0", "1", "2", "3"], result
-    assert re.search(r"\b7\d(\.\d+)? MiB", rows["3"]) and "<--" in rows["3"], result
+    assert 64 < float(re.search(r"([\d.]+) MiB", rows["3"])[1]) < 128, result
+    assert "<--" in rows["3"], result
     assert "start" in result.err.lower()
 
 

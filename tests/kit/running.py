@@ -105,10 +105,8 @@ class Running:
 
     def expect(self, text: str, count: int = 1) -> None:
         """Waits until stdout and stderr together have shown `text` that often."""
-        wanted = text.encode()
-        self._wait_for(
-            lambda: self.stdout.count(wanted) + self.stderr.count(wanted) >= count, repr(text)
-        )
+        out, err = (_counter(text.encode(), stream) for stream in (self.stdout, self.stderr))
+        self._wait_for(lambda: out() + err() >= count, repr(text))
 
     def finish(self, timeout: float | None = None) -> Result:
         """Waits for the exit. The result holds all the output, even what has been read already."""
@@ -173,6 +171,20 @@ class Running:
         if not self._input:
             self.process.stdin.close()
         return bool(self._input)
+
+
+def _counter(wanted: bytes, growing: bytearray) -> Callable[[], int]:
+    """Counts without searching the same bytes again, which would take quadratic time."""
+    found = start = 0
+
+    def count() -> int:
+        nonlocal found, start
+        while (at := growing.find(wanted, start)) >= 0:
+            found, start = found + 1, at + len(wanted)
+        start = max(start, len(growing) - len(wanted))
+        return found
+
+    return count
 
 
 def _reader(into: bytearray) -> Callable[[int], bool]:

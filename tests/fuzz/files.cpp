@@ -58,6 +58,7 @@ void place_if_small(const cli::Launch& launch) {
     if (app.count > small || std::ranges::any_of(app.hosts, large)) return;
   }
   std::vector<plan::Host> hosts;
+  hosts.reserve(entries.size());
   const auto topology = two_packages();
   for (HostId id = 0; id < entries.size(); ++id) hosts.push_back({id, entries[id], topology});
   (void)plan::place(launch.job.apps, launch.job.policy, hosts);

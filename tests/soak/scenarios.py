@@ -133,7 +133,8 @@ def killed_agent(venue: Venue, random: Random) -> None:
 
 @scenario(8)
 def closed_pipe(venue: Venue, random: Random) -> None:
-    job = venue.start(*random.choice(([], ["-l"])), *ranks(random, "exec yes"))
+    label = ["-l"] * random.randrange(2)
+    job = venue.start(*label, *ranks(random, "exec yes"))
     job.read_lines(random.choice((0, 1, 5000)))
     assert job.process.stdout
     job.process.stdout.close()
@@ -166,10 +167,10 @@ def mpi_job(venue: Venue, random: Random) -> None:
     mpi = random.choice([mpi for mpi in MPIS.values() if mpi.installed])
     size = random.randint(2, 4)
     mishap, status = random.choice(
-        [([], 0), ([], 0), (["abort", "42"], 42), (["kill"], 137), (["exit", "0"], 125)]
+        [("", 0), ("", 0), ("abort 42", 42), ("kill", 137), ("exit 0", 125)]
     )
     program = mpi.compile(PROGRAMS / ("mishap.c" if mishap else "world.c"))
-    result = venue.start("-n", size, program, *mishap).finish()
+    result = venue.start("-n", size, program, *mishap.split()).finish()
     assert result.status == status and (mishap or result.lines == world_lines(size)), result
 
 

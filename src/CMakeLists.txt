@@ -13,12 +13,18 @@ muster_folder(core muster_wire)
 muster_folder(pmi muster_core)
 
 # In touch with the system.
-muster_folder(os muster_plan ${EVENT_ARCHIVE} ${HWLOC_ARCHIVE} Threads::Threads)
+# With libc named here, hwloc finds its one mathematical function there, and libm is not loaded.
+muster_folder(os muster_plan ${EVENT_ARCHIVE} ${HWLOC_ARCHIVE} -l:libc.so.6 Threads::Threads)
 muster_folder(link muster_os muster_core)
 muster_folder(tune muster_os)
 muster_folder(pmix muster_link)
 muster_folder(agent muster_link muster_pmi muster_pmix muster_tune)
 muster_folder(cli muster_agent CLI11::CLI11)
+
+# Most of this code runs once in a process, where mapping its pages costs more than running it.
+foreach(folder IN ITEMS tune pmix agent cli)
+  target_compile_options(muster_${folder} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()
 
 target_include_directories(muster_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(muster_pmix SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
@@ -32,8 +38,7 @@ set_source_files_properties(cli/front/mpir.cpp PROPERTIES COMPILE_OPTIONS -g SKI
 
 add_executable(muster main.cpp)
 target_link_options(muster PRIVATE "LINKER:--export-dynamic-symbol=MPIR_*")
-# With libc first, hwloc finds its one mathematical function there, and libm is not loaded.
-target_link_libraries(muster PRIVATE muster_cli c)
+target_link_libraries(muster PRIVATE muster_cli)
 target_link_options(muster PRIVATE -static-libstdc++ -static-libgcc)
 # For libpmix to call; see pmix/library.cpp.
 target_link_options(muster PRIVATE LINKER:--export-dynamic-symbol=listen)

@@ -30,7 +30,8 @@ def rows(bench: Bench) -> Iterator[Row]:
     for kind, labelled, times in (("plain", False, 2), ("labelled", True, 10)):
         work = f"320 MB of 80-byte lines from 2 ranks into a pipe, {kind}"
         lines = partial(output, bench, length=80, lines=2_000_000, per_write=800, labelled=labelled)
-        yield contest(bench, work, lines, hydra, faster(times))
+        others = hydra if labelled else with_bare_loop(bench, hydra)
+        yield contest(bench, work, lines, others, faster(times, *HYDRA))
 
     work = "One of 4 ranks is killed, until the launcher exits"
     yield contest(bench, work, partial(death, bench), hydra, faster(1))

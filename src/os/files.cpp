@@ -70,8 +70,12 @@ TemporaryFolder::~TemporaryFolder() { remove_tree(path_); }
 
 void remove_tree(const std::string& path) noexcept {
   if (::rmdir(path.c_str()) == 0 || errno == ENOENT) return;
-  std::error_code ignored;  // Nothing more can be done about it.
-  std::filesystem::remove_all(path, ignored);
+  // remove_all gives up if another process, such as the PMIx helper, removes something first.
+  std::error_code error;
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    std::filesystem::remove_all(path, error);
+    if (!error) return;
+  }
 }
 
 }  // namespace muster::os

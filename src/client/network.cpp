@@ -65,7 +65,7 @@ void Network::open_ports(const std::string& interfaces) {
                  link::Listener::Options{.transports = {{"tcp"}, {}}, .interfaces = interfaces},
                  [this](std::unique_ptr<link::Stream> stream) {
                    admit(std::move(stream), link::Transport::tcp);
-    make_room();
+                   make_room();
                  });
 }
 
@@ -77,7 +77,10 @@ link::Contact Network::contact() const {
 
 Peer& Network::peer(Rank number) {
   if (const auto found = peers_.find(number); found != peers_.end()) return found->second;
-  return add_peer(number, {self_}, [this, number] { make_room(); return locate_(number); });
+  return add_peer(number, {self_}, [this, number] {
+    make_room();
+    return locate_(number);
+  });
 }
 
 Rank Network::add_outsider(std::optional<link::Contact> contact) {

@@ -196,7 +196,10 @@ class PmixLauncher final : public Launcher {
     check("notice of failures", std::min(handler, PMIX_SUCCESS));
   }
 
-  void finalize() override { finalized_ = true; check("finalize", pmix_.PMIx_Finalize(nullptr, 0)); }
+  void finalize() override {
+    finalized_ = true;
+    check("finalize", pmix_.PMIx_Finalize(nullptr, 0));
+  }
 
   void abort(int status, const std::string& message) override {
     pmix_.PMIx_Abort(status, message.c_str(), nullptr, 0);

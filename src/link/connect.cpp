@@ -88,8 +88,8 @@ class Connector final : public Activity {
 
   void give_up() {
     if (causes_.empty()) {
-      causes_.push_back(contact_.socket.empty() ? "none of the allowed transports leads there"
-                                                : "nothing listens on that socket on this host");
+      causes_.emplace_back(contact_.socket.empty() ? "none of the allowed transports leads there"
+                                                   : "nothing listens on that socket on this host");
     }
     finish(Failure{kind_, join(causes_, "; ")});
   }

@@ -156,8 +156,14 @@ class PmixService final : public Feature {
     }
     if (!served->helper) return;
     const Name rank{served->id(), greeting.rank};
-    messenger_.request(messenger_.self(), wire::EnterPhase{rank}, [](const auto&) {});
-    hand_over(*served->helper, std::move(visitor), rank);
+    // In this order, or the helper's word that the rank has finalized could come first.
+    const auto waiting = std::make_shared<Door::Visitor>(std::move(visitor));
+    messenger_.request(messenger_.self(), wire::EnterPhase{rank},
+                       lifetime_.guard([this, waiting, rank](const auto&) {
+                         const auto job = jobs_.find(rank.job);
+                         if (job == jobs_.end()) return;
+                         hand_over(job->second->helper.value(), std::move(*waiting), rank);
+                       }));
   }
 
   void admit_tool(Door::Visitor visitor) {

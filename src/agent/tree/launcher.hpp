@@ -24,7 +24,7 @@ class Launcher {
 
   virtual ~Launcher() = default;
   // As in core::Starter.
-  virtual void expect(const wire::Grow& /*hosts*/, wire::Welcome /*welcome*/) {}
+  virtual void expect(const wire::Grow& /*hosts*/, const wire::Welcome& /*welcome*/) {}
   // Throws Error if none of them can be started.
   virtual void start(const Targets& targets, wire::Welcome welcome) = 0;
   virtual void drop(HostId host) = 0;

@@ -87,7 +87,8 @@ class SlurmLauncher final : public Launcher {
           steer(summon.host);
         })) {}
 
-  void expect(const wire::Grow& grow, wire::Welcome welcome) override {
+  void expect(const wire::Grow& grow, const wire::Welcome& blank) override {
+    wire::Welcome welcome = blank;
     Step& step = steps_.emplace_back();
     std::vector<std::string_view> names;
     for (const plan::HostEntry& entry : grow.hosts) {

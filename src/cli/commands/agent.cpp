@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -73,7 +74,10 @@ int stand_guard(agent::Guard& guard) {
   const os::Fd socket = guard.take_socket();
   std::array<pollfd, 2> hang_ups{{{STDIN_FILENO, POLLRDHUP}, {socket.get(), POLLRDHUP}}};
   ::poll(hang_ups.data(), hang_ups.size(), -1);
-  ::kill(guard.agent_pid(), SIGCONT);
+  // Not blindly: SIGCONT would cancel a tracer's request to stop it.
+  siginfo_t stop{};
+  ::waitid(P_PID, guard.agent_pid(), &stop, WSTOPPED | WNOHANG);
+  if (stop.si_pid != 0) ::kill(stop.si_pid, SIGCONT);
   return guard.wait();
 }
 

@@ -28,6 +28,8 @@ class Launcher {
   // Throws Error if none of them can be started.
   virtual void start(const Targets& targets, wire::Welcome welcome) = 0;
   virtual void drop(HostId host) = 0;
+  // The same as the agent closes, for a host that is not up yet. It may keep the launcher busy.
+  virtual void withdraw(HostId host) { drop(host); }
   // No more agents are wanted.
   virtual void close() {}
   // Some process of this launcher's is still worth waiting for.

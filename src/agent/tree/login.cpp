@@ -16,8 +16,10 @@ namespace {
 
 constexpr const char* own_program = "/proc/self/exe";
 
-// The copy goes where programs may run, and is removed however the agent ends.
+// The copy goes where programs may run, and is removed however the agent ends. Nothing is made
+// before our answer, so that we know when the shell must no longer be killed.
 constexpr const char* receive_program = R"(
+printf '{mark}'; read -r _ || exit
 copy=; trap 'exec rm -rf "$copy"' EXIT; trap exit HUP INT PIPE TERM
 for place in "$TMPDIR" /tmp /dev/shm "$HOME"; do
   copy=$(test -n "$place" && mktemp -d "$place/muster-XXXXXX" 2>/dev/null) || continue
@@ -25,7 +27,6 @@ for place in "$TMPDIR" /tmp /dev/shm "$HOME"; do
   rm -rf "$copy"; copy=
 done
 test -n "$copy" || {{ echo 'there is no folder to run it from' >&2; exit 126; }}
-printf '{mark}'
 head -c {size} >"$copy/muster" && "$copy/muster" --as-agent {edition}
 )";
 
@@ -72,18 +73,30 @@ void Login::started(std::unique_ptr<os::Child> child) {
   child_ = std::move(child);
   child_->on_exit([this](const os::Exit& exit) {
     std::string words = transcript_.take();
-    if (readable_) {
-      std::array<char, 65536> rest{};
-      heard_.append(rest.data(),
-                    os::read_some(output_.reader.get(), rest.data(), rest.size()).value_or(0));
-      if (stage_ == Stage::connecting && skip_past(greeting::shell_runs)) stage_ = Stage::in_shell;
-    }
+    read_rest();
     // nologin, for one, gives its reason on stdout.
     if (words.empty() && stage_ == Stage::connecting)
       words = trim(split(trim(heard_), '\n').back());
     const auto ended = events_.ended;
     ended(stage_, exit, words);
   });
+}
+
+bool Login::hang_up() {
+  read_rest();
+  readable_.reset();
+  writable_.reset();
+  input_.writer.close();
+  output_.reader.close();
+  return stage_ != Stage::connecting;
+}
+
+void Login::read_rest() {
+  if (!readable_) return;
+  std::array<char, 65536> rest{};
+  heard_.append(rest.data(),
+                os::read_some(output_.reader.get(), rest.data(), rest.size()).value_or(0));
+  if (stage_ == Stage::connecting && skip_past(greeting::shell_runs)) stage_ = Stage::in_shell;
 }
 
 void Login::read() {
@@ -97,6 +110,7 @@ void Login::read() {
   if (stage_ == Stage::in_shell && skip_past(greeting::wants_program)) {
     stage_ = Stage::sending;
     transcript_.take();
+    unsent_ += '\n';
     program_ = os::Fd(os::check(::open(own_program, O_RDONLY | O_CLOEXEC), own_program));
     write();
   }

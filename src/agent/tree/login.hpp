@@ -35,8 +35,12 @@ class Login {
   // Makes the pipes, for the command to be started with. Throws Error.
   Login(os::Loop& loop, os::Command& command, std::string script, Events events);
   void started(std::unique_ptr<os::Child> child);
+  // False if the host has run nothing yet. Otherwise its shell cleans up and ends, which it could
+  // not if it were killed.
+  bool hang_up();
 
  private:
+  void read_rest();
   void read();
   bool skip_past(std::string_view mark);
   void write();

@@ -1,6 +1,7 @@
 #include "agent/tree/pulse.hpp"
 
 #include <csignal>
+#include <system_error>
 
 #include "core/tree/heartbeat.hpp"
 
@@ -25,7 +26,11 @@ Handle Pulse::cover(link::Channel& channel, Name peer) {
     sigset_t before;
     sigfillset(&all);
     ::pthread_sigmask(SIG_SETMASK, &all, &before);
-    thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+    try {
+      thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+    } catch (const std::system_error&) {
+      // At the limit on processes, the loop's own beats will have to do.
+    }
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
   const std::scoped_lock lock(mutex_);

@@ -72,6 +72,13 @@ class ShellLauncher final : public Launcher {
   }
 
   void drop(HostId host) override { hosts_.erase(host); }
+  void withdraw(HostId id) override {
+    const auto host = hosts_.find(id);
+    if (host == hosts_.end()) return;
+    host->second.send = true;  // So that it is not tried again.
+    host->second.lifeline.reset();
+    if (!host->second.login || !host->second.login->hang_up()) hosts_.erase(host);
+  }
   [[nodiscard]] bool busy() const override { return !hosts_.empty(); }
 
  private:

@@ -56,7 +56,7 @@ class Branches final : public Feature, core::Starter {
     lobby_.reset();
     tree_.dismiss_all();
     for (const auto& [host, child] : std::exchange(children_, {})) {
-      if (!child.channel && launcher_) launcher_->drop(host);
+      if (!child.channel && launcher_) launcher_->withdraw(host);
     }
     if (!launcher_) return closed();
     launcher_->close();

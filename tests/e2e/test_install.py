@@ -86,7 +86,9 @@ def test_refers_to_neither_the_checkout_nor_its_first_place(prefix, shelf):
             content = path.read_bytes()
             if content.startswith(b"\x7fELF"):
                 content = output_of("readelf", "--dynamic", path).encode()
-            assert bytes(ROOT) + b"/" not in content and bytes(shelf) not in content, path
+            # A checkout may be called /muster, which is how many other paths go on.
+            assert not re.search(rb"(?<![\w.}])" + re.escape(bytes(ROOT)) + b"/", content), path
+            assert bytes(shelf) not in content, path
 
 
 def test_a_plain_job_loads_no_mpi_pmix_or_tls(prefix, user):

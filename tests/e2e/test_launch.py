@@ -118,13 +118,17 @@ def test_a_launch_needs_no_other_program_and_no_variable(muster):
     assert muster.ok("-n", 2, "/bin/echo", "up", env=bare).lines == ["up", "up"]
 
 
+# Only the ordinary signals: the C library keeps 32 and 33 for itself.
+SIGNAL_STATE = r"sed -nE 's/^(SigBlk|SigIgn).*(.{7})$/\1 \2/p' /proc/self/status"
+
+
 @pytest.mark.parametrize(
     ("setup", "probe"),
     [
         ("umask 027", "sh -c umask"),
         ("ulimit -Sn 256; ulimit -Sc 0; ulimit -Ss 4000", "cat /proc/self/limits"),
-        ("", "grep -E 'Sig(Blk|Ign)' /proc/self/status"),
-        ("trap '' HUP PIPE", "grep -E 'Sig(Blk|Ign)' /proc/self/status"),
+        ("", SIGNAL_STATE),
+        ("trap '' HUP PIPE", SIGNAL_STATE),
         ("renice -n 2 $$ >/dev/null", "nice"),
         ("echo inherited >file", "cat /dev/fd/7 7<file"),
         ("", "cat <(echo substituted)"),

@@ -1,7 +1,6 @@
 #include "agent/folders.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -29,14 +28,9 @@ void remove_listed(const std::string& list) {
   }
 }
 
-// Anyone can make a folder of such a name, and a list in it.
-bool is_ours(const std::string& folder) {
-  struct stat info{};
-  return ::lstat(folder.c_str(), &info) == 0 && S_ISDIR(info.st_mode) && info.st_uid == ::geteuid();
-}
-
 void remove_agent_folder(const std::string& folder) {
-  if (!is_ours(folder)) return;
+  // Anyone can make a folder of such a name, and a list in it.
+  if (!os::is_own_folder(folder)) return;
   for (const std::string& list : tune::matching(folder, std::string("/*") + outside_list)) {
     remove_listed(list);
   }
@@ -89,11 +83,11 @@ void Folders::remove_other_agents() const {
 
 void Folders::remove(JobId job) const {
   if (!used_) return;
-  if (is_ours(shared_memory_)) {
+  if (os::is_own_folder(shared_memory_)) {
     remove_listed(path(In::shared_memory, job) + outside_list);
     os::remove_tree(path(In::shared_memory, job));
   }
-  if (is_ours(temporary_)) os::remove_tree(path(In::temporary, job));
+  if (os::is_own_folder(temporary_)) os::remove_tree(path(In::temporary, job));
 }
 
 }  // namespace muster::agent

@@ -52,12 +52,16 @@ void write_private_file(const std::string& path, std::string_view content) {
   if (!file || !write_all(file.get(), content)) throw_errno("cannot write " + path);
 }
 
+bool is_own_folder(const std::string& path) {
+  struct stat info{};
+  return ::lstat(path.c_str(), &info) == 0 && S_ISDIR(info.st_mode) && info.st_uid == ::geteuid();
+}
+
 void make_private_folder(const std::string& path) {
   if (::mkdir(path.c_str(), 0700) == 0) return;
   if (errno != EEXIST) throw_errno("cannot make " + path);
   // Others may have guessed the name.
-  struct stat info{};
-  if (::lstat(path.c_str(), &info) < 0 || !S_ISDIR(info.st_mode) || info.st_uid != ::geteuid()) {
+  if (!is_own_folder(path)) {
     throw Error("cannot make " + path + ": it is someone else's");
   }
 }

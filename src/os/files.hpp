@@ -20,6 +20,8 @@ std::optional<std::string> try_read_file(const std::string& path,
 void write_private_file(const std::string& path, std::string_view content);
 // Makes a folder for its owner alone, unless the user has it already. Throws Error.
 void make_private_folder(const std::string& path);
+// This user's, and no link.
+bool is_own_folder(const std::string& path);
 
 // A new folder for its owner alone, removed with all that is in it.
 class TemporaryFolder {

@@ -21,10 +21,4 @@ wire::Welcome unpack(std::string_view text) {
   return wire::decode<wire::Welcome>(bytes);
 }
 
-std::string quote(std::string_view text) {
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return word + "'";
-}
-
 }  // namespace muster::agent::greeting

@@ -22,7 +22,4 @@ std::string edition();
 std::string pack(const wire::Welcome& welcome);  // Letters only, so it is safe in any script.
 wire::Welcome unpack(std::string_view text);     // Throws Error.
 
-// As one word for /bin/sh.
-std::string quote(std::string_view text);
-
 }  // namespace muster::agent::greeting

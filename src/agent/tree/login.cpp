@@ -10,6 +10,7 @@
 #include "agent/tree/greeting.hpp"
 #include "agent/tree/host_variables.hpp"
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 
 namespace muster::agent {
 namespace {
@@ -37,12 +38,12 @@ std::string Login::script(const wire::Welcome& welcome, bool send) {
   std::string text = fmt::format("{{ printf '{}'\nexport {}={}\n", greeting::shell_runs,
                                  greeting::welcome_variable, greeting::pack(welcome));
   for (const auto& [name, value] : gpu_choice()) {
-    text += fmt::format("export {}={}\n", name, greeting::quote(value));
+    text += fmt::format("export {}={}\n", name, quote_words({value}));
   }
   if (!send) {
     text += fmt::format(
         R"(for m in {} muster; do command -v "$m" >/dev/null && exec "$m" --as-agent {}; done)",
-        greeting::quote(welcome.start.agent_path), greeting::edition());
+        quote_words({welcome.start.agent_path}), greeting::edition());
   }
   struct stat program{};
   os::check(::stat(own_program, &program), own_program);

@@ -21,11 +21,6 @@ muster_folder(pmix muster_link)
 muster_folder(agent muster_link muster_pmi muster_pmix muster_tune)
 muster_folder(cli muster_agent CLI11::CLI11)
 
-# Most of this code runs once in a process, where mapping its pages costs more than running it.
-foreach(folder IN ITEMS tune pmix agent cli)
-  target_compile_options(muster_${folder} PRIVATE $<$<CONFIG:Release>:-Os>)
-endforeach()
-
 target_include_directories(muster_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(muster_pmix SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
 target_compile_definitions(muster_base PUBLIC MUSTER_VERSION="${PROJECT_VERSION}")

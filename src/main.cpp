@@ -1,6 +1,5 @@
 #include <event2/event.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,6 +11,7 @@
 #include "base/error.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/front/screen.hpp"
+#include "os/self.hpp"
 
 namespace muster::cli {
 namespace {
@@ -63,22 +63,14 @@ void fill_closed_streams() {
   }
 }
 
-// Output passes through blocks of some hundred KiB, which would each be mapped and faulted in anew.
-void tune_allocator() {
-  // NOLINTBEGIN(concurrency-mt-unsafe): there is no other thread yet.
-  ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  ::mallopt(M_TRIM_THRESHOLD, 8 << 20);
-  ::mallopt(M_ARENA_MAX, 1);
-  // NOLINTEND(concurrency-mt-unsafe)
-}
-
 }  // namespace
 }  // namespace muster::cli
 
 int main(int argc, char** argv) {
   namespace cli = muster::cli;
   try {
-    cli::tune_allocator();
+    // Output passes through blocks of some hundred KiB.
+    muster::os::reuse_memory(4 << 20);
     cli::fill_closed_streams();
     // A null result says enough, but some faults libevent answers only by exiting.
     event_set_log_callback([](int severity, const char* text) {

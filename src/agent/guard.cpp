@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 #include "os/processes.hpp"
-#include "os/self.hpp"
+#include "os/signals.hpp"
 
 namespace muster::agent {
 namespace {

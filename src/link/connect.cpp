@@ -1,10 +1,10 @@
 #include "link/connect.hpp"
 
 #include <map>
-#include <system_error>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "os/fd.hpp"
 #include "os/local_socket.hpp"
 
 namespace muster::link {
@@ -62,7 +62,7 @@ class Connector final : public Activity {
   void reached(std::size_t index) {
     Attempt& attempt = attempts_.at(index);
     if (const int error = os::connect_error(attempt.socket); error != 0) {
-      return failed(index, std::generic_category().message(error));
+      return failed(index, os::error_text(error));
     }
     attempt.step = tls_.value().shake_hands(loop_, std::move(attempt.socket), Tls::Side::client,
                                             [this, index](Result<std::unique_ptr<Stream>> stream) {

@@ -1,6 +1,5 @@
 #include "link/stream.hpp"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -27,12 +26,52 @@ std::optional<std::size_t> written(ssize_t count) {
   return count < 0 ? 0 : count;
 }
 
-class SocketStream final : public Stream {
+std::optional<std::size_t> received(ssize_t count) {
+  if (count < 0 && errno == EAGAIN) return std::nullopt;
+  return std::max<ssize_t>(count, 0);
+}
+
+constexpr int send_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
+
+// Where a message is small, the kernel's handling of a msghdr is a fair part of its cost.
+class SocketStream : public Stream {
  public:
   explicit SocketStream(os::Fd socket) : socket_(std::move(socket)) {}
 
   [[nodiscard]] int read_fd() const override { return socket_.get(); }
   [[nodiscard]] int write_fd() const override { return socket_.get(); }
+
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    return received(::recv(read_fd(), buffer.data(), buffer.size(), MSG_DONTWAIT));
+  }
+
+  std::optional<std::size_t> write(std::span<const std::string_view> pieces,
+                                   const Descriptors* /*descriptors*/) override {
+    std::array<char, 1024> joined;  // NOLINT(*-member-init): only what is filled is sent.
+    std::size_t size = 0;
+    for (const std::string_view piece : pieces) {
+      if (piece.size() > joined.size() - size) return send(pieces, {});
+      size += piece.copy(joined.data() + size, piece.size());
+    }
+    return written(::send(write_fd(), joined.data(), size, send_flags));
+  }
+
+ protected:
+  [[nodiscard]] std::optional<std::size_t> send(std::span<const std::string_view> pieces,
+                                                msghdr message) const {
+    auto vectors = gather(pieces);
+    message.msg_iov = vectors.data();
+    message.msg_iovlen = vectors.size();
+    return written(::sendmsg(write_fd(), &message, send_flags));
+  }
+
+ private:
+  os::Fd socket_;
+};
+
+class DescriptorStream final : public SocketStream {
+ public:
+  using SocketStream::SocketStream;
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
     iovec vector{buffer.data(), buffer.size()};
@@ -41,8 +80,8 @@ class SocketStream final : public Stream {
                    .msg_iovlen = 1,
                    .msg_control = control.bytes.data(),
                    .msg_controllen = control.bytes.size()};
-    const auto count = ::recvmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-    if (count < 0) return errno == EAGAIN ? std::nullopt : std::optional<std::size_t>(0);
+    const auto count = ::recvmsg(read_fd(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    if (count < 0) return received(count);
     const cmsghdr* const header = CMSG_FIRSTHDR(&message);
     if (header != nullptr || (message.msg_flags & MSG_CTRUNC) != 0) keep_descriptors(header);
     return count;
@@ -50,22 +89,19 @@ class SocketStream final : public Stream {
 
   std::optional<std::size_t> write(std::span<const std::string_view> pieces,
                                    const Descriptors* descriptors) override {
-    auto vectors = gather(pieces);
+    if (descriptors == nullptr) return SocketStream::write(pieces, nullptr);
+    Numbers numbers{};
+    std::size_t count = 0;
+    for (const os::Fd& fd : descriptors->fds) numbers.at(count++) = fd.get();
     Control control{};
-    msghdr message{.msg_iov = vectors.data(), .msg_iovlen = vectors.size()};
-    if (descriptors != nullptr) {
-      Numbers numbers{};
-      std::size_t count = 0;
-      for (const os::Fd& fd : descriptors->fds) numbers.at(count++) = fd.get();
-      message.msg_control = control.bytes.data();
-      message.msg_controllen = CMSG_SPACE(count * sizeof(int));
-      cmsghdr* const header = CMSG_FIRSTHDR(&message);
-      header->cmsg_len = CMSG_LEN(count * sizeof(int));
-      header->cmsg_level = SOL_SOCKET;
-      header->cmsg_type = SCM_RIGHTS;
-      std::memcpy(CMSG_DATA(header), numbers.data(), count * sizeof(int));
-    }
-    return written(::sendmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL));
+    const msghdr message{.msg_control = control.bytes.data(),
+                         .msg_controllen = CMSG_SPACE(count * sizeof(int))};
+    cmsghdr* const header = CMSG_FIRSTHDR(&message);
+    header->cmsg_len = CMSG_LEN(count * sizeof(int));
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(header), numbers.data(), count * sizeof(int));
+    return send(pieces, message);
   }
 
   std::shared_ptr<Descriptors> take_descriptors() override {
@@ -93,7 +129,6 @@ class SocketStream final : public Stream {
     }
   }
 
-  os::Fd socket_;
   std::deque<std::shared_ptr<Descriptors>> received_;
 };
 
@@ -131,11 +166,10 @@ class PipeStream final : public Stream {
   }
 
  private:
-  // A wide pipe needs fewer wake-ups, but a user may have only so many: it goes to busy links.
   static void widen(const os::Fd& pipe, std::uint64_t& total, std::size_t count) {
     constexpr int width = 1 << 20;
     constexpr std::uint64_t busy = std::uint64_t{2} * width;
-    if (total < busy && total + count >= busy) ::fcntl(pipe.get(), F_SETPIPE_SZ, width);
+    if (total < busy && total + count >= busy) os::resize_pipe(pipe.get(), width);
     total += count;
   }
 
@@ -150,6 +184,10 @@ class PipeStream final : public Stream {
 
 std::unique_ptr<Stream> socket_stream(os::Fd socket) {
   return std::make_unique<SocketStream>(std::move(socket));
+}
+
+std::unique_ptr<Stream> descriptor_stream(os::Fd socket) {
+  return std::make_unique<DescriptorStream>(std::move(socket));
 }
 
 std::unique_ptr<Stream> pipe_stream(os::Fd reader, os::Fd writer, std::string unread) {

@@ -36,6 +36,8 @@ class Stream {
 };
 
 std::unique_ptr<Stream> socket_stream(os::Fd socket);
+// The same over a Unix socket, and it alone carries descriptors.
+std::unique_ptr<Stream> descriptor_stream(os::Fd socket);
 // Two pipes, or the like, that are this process's alone. SIGPIPE must be blocked. `unread` was
 // taken from the reader too early, and comes first.
 std::unique_ptr<Stream> pipe_stream(os::Fd reader, os::Fd writer, std::string unread = {});

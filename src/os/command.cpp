@@ -14,6 +14,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "os/signals.hpp"
 
 namespace muster::os {
 namespace {
@@ -70,8 +71,7 @@ class Prepared {
       return "set_mempolicy";
     }
     ::setrlimit(RLIMIT_NOFILE, &inheritance.descriptors);
-    sigset_t none;
-    sigemptyset(&none);
+    const sigset_t none = signal_set({});
     ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
 
     ::execve(command_.path.c_str(), &argv_[1], envp_.data());

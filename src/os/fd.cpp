@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <array>
@@ -14,8 +15,10 @@
 
 namespace muster::os {
 
+std::string error_text(int error) { return std::generic_category().message(error); }
+
 void throw_errno(std::string_view what) {
-  const std::string cause = std::generic_category().message(errno);
+  const std::string cause = error_text(errno);
   throw Error(std::string(what) + ": " + cause);
 }
 
@@ -44,12 +47,26 @@ std::pair<Fd, Fd> make_socket_pair() {
   return {Fd(ends[0]), Fd(ends[1])};
 }
 
+Fd open_null() {
+  return Fd(check(::open("/dev/null", O_RDWR | O_CLOEXEC), "cannot open /dev/null"));
+}
+
+void resize_pipe(int fd, int size) { ::fcntl(fd, F_SETPIPE_SZ, size); }
+
+rlimit raise_descriptor_limit() {
+  rlimit before{};
+  ::getrlimit(RLIMIT_NOFILE, &before);
+  const rlimit raised{.rlim_cur = before.rlim_max, .rlim_max = before.rlim_max};
+  ::setrlimit(RLIMIT_NOFILE, &raised);
+  return before;
+}
+
 Fd keep_only(Fd kept) {
   constexpr int first = 3;
   if (kept.get() != first) check(::dup3(kept.get(), first, O_CLOEXEC), "dup3");
   kept.release();
   ::closefrom(first + 1);
-  const Fd null(check(::open("/dev/null", O_RDWR | O_CLOEXEC), "cannot open /dev/null"));
+  const Fd null = open_null();
   for (int fd = 0; fd < first; ++fd) ::dup2(null.get(), fd);
   return Fd(first);
 }
@@ -72,6 +89,11 @@ std::optional<std::size_t> write_some(int fd, std::string_view bytes) {
   const auto count = TEMP_FAILURE_RETRY(::write(fd, bytes.data(), bytes.size()));
   if (count < 0 && errno != EAGAIN) return std::nullopt;
   return count < 0 ? 0 : count;
+}
+
+std::size_t write_if_room(int fd, std::string_view bytes) {
+  const iovec piece{const_cast<char*>(bytes.data()), bytes.size()};  // NOLINT(*-const-cast)
+  return std::max<ssize_t>(::pwritev2(fd, &piece, 1, -1, RWF_NOWAIT), 0);
 }
 
 bool has_room(int fd) {

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
 namespace muster::os {
 
+std::string error_text(int error);
 // Throws Error("<what>: <errno's text>").
 [[noreturn]] void throw_errno(std::string_view what);
 
@@ -42,6 +46,15 @@ struct Pipe {
 };
 Pipe make_pipe();
 std::pair<Fd, Fd> make_socket_pair();
+Fd open_null();
+
+// Gives a pipe room for so many bytes, which saves wake-ups. Only for busy ones, as a user's pipes
+// share a budget. Anything else, and a pipe that can't have it, stays as it is.
+constexpr int wide_pipe = 256 << 10;
+void resize_pipe(int fd, int size = wide_pipe);
+
+// Raises the soft limit on descriptors to the hard one, and returns them as they were.
+rlimit raise_descriptor_limit();
 
 // For a daemon: closes every other descriptor, and puts /dev/null in place of the standard three.
 Fd keep_only(Fd kept);
@@ -55,6 +68,9 @@ void set_nonblocking(int fd);
 std::optional<std::size_t> read_some(int fd, char* buffer, std::size_t size);
 // The bytes written, 0 if there is no room yet, or nothing on an error (in errno).
 std::optional<std::size_t> write_some(int fd, std::string_view bytes);
+// The bytes that a blocking descriptor took without blocking. None on any error, and none for
+// terminals and most files, where the kernel can't promise that.
+std::size_t write_if_room(int fd, std::string_view bytes);
 // A short write would not block.
 bool has_room(int fd);
 // Waits for room, even on a descriptor that doesn't block. False on an error (in errno).

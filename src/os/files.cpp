@@ -36,14 +36,14 @@ std::string read_file(const std::string& path, std::size_t limit) {
     throw UsageError(path + " is over the limit of " + std::to_string(limit >> 20) + " MiB");
   }
   if (auto content = try_read_file(path, limit)) return std::move(*content);
-  const std::string cause = std::generic_category().message(errno);
+  const std::string cause = error_text(errno);
   throw UsageError("cannot read " + path + ": " + cause);
 }
 
 Fd open_for_writing(const std::string& path, int flags) {
   Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666));
   if (file) return file;
-  const std::string cause = std::generic_category().message(errno);
+  const std::string cause = error_text(errno);
   throw UsageError("cannot write " + path + ": " + cause);
 }
 

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "base/error.hpp"
+#include "os/signals.hpp"
 
 namespace muster::os {
 namespace {
@@ -108,10 +109,8 @@ Handle Loop::on_signals(const std::vector<int>& signals, std::function<void(int)
 }
 
 Handle Loop::on_signals_from(const std::vector<int>& signals, std::function<void(int, bool)> task) {
-  sigset_t set;
-  sigemptyset(&set);
-  for (const int signal : signals) sigaddset(&set, signal);
-  ::pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  change_signal_mask(SIG_BLOCK, signals);
+  const sigset_t set = signal_set(signals);
   const auto fd =
       std::make_shared<Fd>(check(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
   return when_readable(fd->get(), [fd, task = std::move(task)] {

@@ -1,6 +1,7 @@
 #include "os/self.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/random.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -45,6 +46,14 @@ std::string random_token(std::size_t digits) {
   return token;
 }
 
+void reuse_memory(int block_size) {
+  // NOLINTBEGIN(concurrency-mt-unsafe)
+  ::mallopt(M_MMAP_THRESHOLD, block_size);
+  ::mallopt(M_TRIM_THRESHOLD, 2 * block_size);
+  ::mallopt(M_ARENA_MAX, 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 std::string local_time() {
   timespec now{};
   ::clock_gettime(CLOCK_REALTIME, &now);
@@ -53,15 +62,6 @@ std::string local_time() {
   return fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}", parts.tm_year + 1900,
                      parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
                      now.tv_nsec / 1'000'000);
-}
-
-sigset_t change_signal_mask(int how, const std::vector<int>& signals) {
-  sigset_t set;
-  sigemptyset(&set);
-  for (const int signal : signals) sigaddset(&set, signal);
-  sigset_t before;
-  ::pthread_sigmask(how, &set, &before);
-  return before;
 }
 
 }  // namespace muster::os

@@ -4,20 +4,16 @@
 
 #include <algorithm>
 #include <csignal>
-#include <system_error>
 
 #include "os/fd.hpp"
+#include "os/signals.hpp"
 
 namespace muster::os {
 
-Spawner::Spawner() {
-  ::getrlimit(RLIMIT_NOFILE, &inheritance_.descriptors);
-  const rlim_t most = inheritance_.descriptors.rlim_max;
-  const rlimit raised{.rlim_cur = most, .rlim_max = most};
-  ::setrlimit(RLIMIT_NOFILE, &raised);
+Spawner::Spawner() : inheritance_{raise_descriptor_limit()} {
   // Once there are threads, the kernel pauses for milliseconds whenever it enlarges the table.
   constexpr rlim_t room = 4096;
-  const Fd high(::fcntl(0, F_DUPFD_CLOEXEC, std::min(room, most) - 1));
+  const Fd high(::fcntl(0, F_DUPFD_CLOEXEC, std::min(room, inheritance_.descriptors.rlim_max) - 1));
 }
 
 Spawner::~Spawner() {
@@ -43,13 +39,12 @@ std::vector<Spawned> Spawner::run(std::span<const Command> commands) {
 
 void Spawner::hire(std::size_t wanted) {
   constexpr std::size_t most = 4;
-  while (threads_.size() < std::min(wanted, most)) threads_.emplace_back([this] { work(); });
+  while (threads_.size() < std::min(wanted, most)) {
+    threads_.push_back(start_thread([this](const auto&) { work(); }));
+  }
 }
 
 void Spawner::work() {
-  sigset_t all;
-  sigfillset(&all);
-  ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
   std::unique_lock lock(mutex_);
   for (;;) {
     work_ready_.wait(lock, [this] { return closing_ || taken_ < commands_.size(); });

@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
-#include <system_error>
 
 #include "base/error.hpp"
+#include "os/fd.hpp"
 #include "os/library.hpp"
 
 namespace muster::os {
@@ -127,7 +127,7 @@ void StackSampler::begin() {
         stacks_[pid] = {"(did not stop in time: it may be stuck in the kernel)"};
         awaited_[pid] = nullptr;
       } else {
-        stacks_[pid] = {"(can't be traced: " + std::generic_category().message(refusal) + ")"};
+        stacks_[pid] = {"(can't be traced: " + error_text(refusal) + ")"};
       }
     }
   } catch (const Error& error) {

@@ -1,10 +1,10 @@
 #include "os/worker.hpp"
 
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <system_error>
-#include <thread>
+
+#include "os/signals.hpp"
 
 namespace muster::os {
 
@@ -36,9 +36,6 @@ struct Worker::Shared : std::enable_shared_from_this<Shared> {
   }
 
   void serve() {
-    sigset_t all;
-    sigfillset(&all);
-    ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
     std::unique_lock lock(mutex);
     for (;;) {
       changed.wait(lock, [this] { return closed || !queue.empty(); });
@@ -65,7 +62,7 @@ void Worker::run(Work work, Done done) {
   std::unique_lock lock(shared_->mutex);
   shared_->queue.push_back(std::move(work));
   try {
-    if (!has_thread_) std::thread([shared = shared_] { shared->serve(); }).detach();
+    if (!has_thread_) start_thread([shared = shared_](const auto&) { shared->serve(); }).detach();
     has_thread_ = true;
   } catch (const std::system_error&) {
     shared_->do_next(lock);  // At the limit on processes, blocking is better than losing output.

@@ -24,6 +24,7 @@ class Worker {
 
   // `done` is called later, on the loop. It may destroy this.
   void run(Work work, Done done);
+  [[nodiscard]] bool idle() const { return waiting_.empty(); }
 
  private:
   struct Shared;

@@ -118,9 +118,10 @@ std::int64_t Message::number(std::string_view key) const {
 }
 
 bool can_carry(Version version, std::string_view value) {
-  if (value.size() > longest_value || value.find('\0') != std::string_view::npos) return false;
-  return version == Version::two ||
-         (!value.empty() && value.find_first_of(" \n") == std::string_view::npos);
+  // Not find_first_of, which takes a byte at a time.
+  const auto has = [&](char letter) { return value.find(letter) != std::string_view::npos; };
+  if (value.size() > longest_value || has('\0')) return false;
+  return version == Version::two || (!value.empty() && !has(' ') && !has('\n'));
 }
 
 Bytes encode(Version version, const Message& message) {

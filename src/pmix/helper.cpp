@@ -1,13 +1,13 @@
 #include "pmix/helper.hpp"
 
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include <csignal>
 #include <cstdlib>
 
 #include "base/text.hpp"
 #include "link/channel.hpp"
+#include "os/self.hpp"
 #include "pmix/server.hpp"
 
 namespace muster::pmix {
@@ -27,10 +27,10 @@ Api load_libpmix(const std::vector<std::string>& libraries) {
 void prepare_process() {
   ::prctl(PR_SET_NAME, "muster-pmix");
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  rlimit descriptors{};
-  ::getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &descriptors);
+  os::raise_descriptor_limit();
+  // libpmix copies every value several times for each reader. Mapped anew each time, large ones
+  // would spend most of that on page faults.
+  os::reuse_memory(32 << 20);
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ void run_helper(const HelperSetup& setup) {
   prepare_process();
   os::Loop loop;
   core::Messenger messenger(loop, setup.name);
-  link::Channel channel(loop, messenger.router(), link::socket_stream(os::Fd(helper_socket)),
+  link::Channel channel(loop, messenger.router(), link::descriptor_stream(os::Fd(helper_socket)),
                         [](const std::string&) { std::_Exit(0); });
   const Name agent = Name::agent(setup.name.rank);
   messenger.router().attach_parent(channel, agent);

@@ -31,7 +31,7 @@ void Relay::await_input(Direction& way) {
 }
 
 void Relay::read(Direction& way) {
-  std::array<char, 64 << 10> buffer;  // NOLINT(*-member-init): the read fills it.
+  std::array<char, 256 << 10> buffer;  // NOLINT(*-member-init): the read fills it.
   const auto count = os::read_some(way.from, buffer.data(), buffer.size());
   if (!count) return;
   if (*count == 0) return &way == &inward_ ? hang_up() : close();

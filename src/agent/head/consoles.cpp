@@ -4,13 +4,14 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <set>
 #include <system_error>
 
+#include "agent/head/caller_stream.hpp"
 #include "link/stream.hpp"
+#include "os/fd.hpp"
 #include "os/self.hpp"
 
 namespace muster::agent {
@@ -49,8 +50,8 @@ class Consoles::SystemConsole final : public core::Console {
       : consoles_(consoles),
         terminal_(submit.terminal),
         input_(std::make_shared<os::Fd>(std::move(streams[0]))),
-        out_{std::make_shared<os::Fd>(std::move(streams[1]))},
-        err_{std::make_shared<os::Fd>(std::move(streams[2]))},
+        out_{std::move(streams[1])},
+        err_{std::move(streams[2])},
         files_(std::make_shared<OutputFiles>(submit.umask)) {}
 
   [[nodiscard]] const std::shared_ptr<os::Fd>& input() const { return input_; }
@@ -60,10 +61,10 @@ class Consoles::SystemConsole final : public core::Console {
     auto done = lifetime_.guard([destination, written = std::move(written)](int error) {
       if (error == 0) return written(nullptr);
       const char* const stream = destination.stream == wire::Stream::out ? "stdout" : "stderr";
-      const Trouble trouble{error == EPIPE,
-                            fmt::format("cannot write the job's output to {}: {}",
-                                        destination.file.empty() ? stream : destination.file,
-                                        std::generic_category().message(error))};
+      const Trouble trouble{
+          error == EPIPE,
+          fmt::format("cannot write the job's output to {}: {}",
+                      destination.file.empty() ? stream : destination.file, os::error_text(error))};
       written(&trouble);
     });
     if (!destination.file.empty()) {
@@ -76,19 +77,17 @@ class Consoles::SystemConsole final : public core::Console {
     const bool out = destination.stream == wire::Stream::out;
     if (terminal_.status_line && (out ? terminal_.out : terminal_.err)) bytes.insert(0, "\033[K");
     Stream& stream = out ? out_ : err_;
-    if (!stream.worker) stream.worker = consoles_.worker_for(*stream.fd);
-    stream.worker->run(
-        [weak = std::weak_ptr(stream.fd), bytes = std::move(bytes)] {
-          const auto fd = weak.lock();
-          return !fd || os::write_all(fd->get(), bytes) ? 0 : errno;
-        },
-        std::move(done));
+    if (!stream.open) {
+      auto worker = consoles_.worker_for(stream.fd);
+      stream.open.emplace(consoles_.loop_, std::move(stream.fd), std::move(worker));
+    }
+    stream.open->write(std::move(bytes), std::move(done));
   }
 
  private:
   struct Stream {
-    std::shared_ptr<os::Fd> fd;
-    std::shared_ptr<os::Worker> worker;
+    os::Fd fd;  // Until there is something to write.
+    std::optional<CallerStream> open;
   };
 
   Consoles& consoles_;

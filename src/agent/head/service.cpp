@@ -52,7 +52,7 @@ class HeadService {
   void admit(os::Fd socket) {
     const std::uint32_t number = ++last_client_;
     auto& channel = clients_[number] = std::make_unique<link::Channel>(
-        context_.loop, context_.messenger.router(), link::socket_stream(std::move(socket)),
+        context_.loop, context_.messenger.router(), link::descriptor_stream(std::move(socket)),
         [this, number](const std::string&) {
           clients_.erase(number);
           head_.client_left(Name::client(number));

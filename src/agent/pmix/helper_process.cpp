@@ -1,6 +1,5 @@
 #include "agent/pmix/helper_process.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -31,6 +30,7 @@ Environment helper_environment(pid_t client) {
   if (devices.gpu.empty()) environment.try_emplace("HWLOC_PLUGINS_PATH", "");
   environment.try_emplace("HWLOC_COMPONENTS", plain ? "-x86,-linux:pci,-linux:io" : "-x86");
   environment.try_emplace("HWLOC_LIBXML", "0");
+  environment.try_emplace("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");  // For large values only.
   return environment;
 }
 
@@ -41,7 +41,7 @@ HelperProcess::HelperProcess(const Context& context, Order order, std::function<
       folder_(fmt::format("{}/pmix-{}", context.folders.make(Folders::In::shared_memory),
                           order.number)) {
   auto [ours, theirs] = os::make_socket_pair();
-  const os::Fd null(os::check(::open("/dev/null", O_RDWR | O_CLOEXEC), "/dev/null"));
+  const os::Fd null = os::open_null();
   os::Command command{
       .path = "/proc/self/exe",
       .argv = pmix::HelperSetup{name_, order.host_name, folder_.path(), std::move(order.libraries)}
@@ -54,7 +54,7 @@ HelperProcess::HelperProcess(const Context& context, Order order, std::function<
   command.argv.insert(command.argv.begin(), {"muster", "--as-pmix-helper"});
   child_ = context.children.start(command);
   channel_ = std::make_unique<link::Channel>(
-      context.loop, context.messenger.router(), link::socket_stream(std::move(ours)),
+      context.loop, context.messenger.router(), link::descriptor_stream(std::move(ours)),
       [lost = std::move(lost)](const std::string&) { lost(); });
   context.messenger.router().attach_peer(*channel_, name_);
 }

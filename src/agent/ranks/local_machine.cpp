@@ -1,16 +1,12 @@
 #include "agent/ranks/local_machine.hpp"
 
-#include <fcntl.h>
-
 #include "agent/ranks/running_job.hpp"
 
 namespace muster::agent {
 
 LocalMachine::LocalMachine(const Context& context,
                            const std::vector<std::unique_ptr<Feature>>& features)
-    : context_(context),
-      features_(features),
-      no_input_(os::check(::open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null")) {}
+    : context_(context), features_(features), no_input_(os::open_null()) {}
 
 std::unique_ptr<core::Ranks> LocalMachine::start(wire::Launch launch, core::Crew& crew) {
   return std::make_unique<RunningJob>(*this, std::move(launch), crew);

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <system_error>
 
 #include "core/crew/rank_environment.hpp"
+#include "os/fd.hpp"
 
 namespace muster::agent {
 
@@ -26,8 +26,8 @@ RankCommands::RankCommands(const LocalJob& job, std::span<const std::unique_ptr<
 RankCommands::Section RankCommands::prepare(std::uint32_t app) const {
   const plan::App& section = job_.launch.spec.apps[app];
   if (::access((section.directory + "/.").c_str(), X_OK) < 0) {
-    throw UsageError(fmt::format("cannot enter the folder {}: {}", section.directory,
-                                 std::generic_category().message(errno)));
+    throw UsageError(
+        fmt::format("cannot enter the folder {}: {}", section.directory, os::error_text(errno)));
   }
   Environment environment = core::app_environment(job_.launch, app, job_.node, job_.ranks.size());
   // -envnone withholds PATH from the ranks, and the user still means the usual program.
@@ -71,7 +71,7 @@ void check_descriptor_limit(std::size_t wanted) {
 }
 
 Error start_error(const os::Command& command, const os::Spawned& spawned) {
-  const std::string reason = std::generic_category().message(spawned.error);
+  const std::string reason = os::error_text(spawned.error);
   const std::string_view step = spawned.step;
   if (step == "fork" && spawned.error == EAGAIN) {
     return Error("the limit on processes has been reached (ulimit -u)");

@@ -1,16 +1,13 @@
 #include "agent/ranks/rank_input.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 namespace muster::agent {
 
 os::Fd RankInput::open(Rank rank) {
-  constexpr int wide_pipe = 256 << 10;
   os::Pipe pipe = os::make_pipe();
   os::set_nonblocking(pipe.writer.get());
-  if (readers_.size() == 1) ::fcntl(pipe.writer.get(), F_SETPIPE_SZ, wide_pipe);
+  if (readers_.size() == 1) os::resize_pipe(pipe.writer.get());
   readers_.at(rank).pipe = std::move(pipe.writer);
   write(rank);
   return std::move(pipe.reader);

@@ -1,7 +1,5 @@
 #include "agent/ranks/rank_output.hpp"
 
-#include <fcntl.h>
-
 #include <array>
 
 #include "os/terminal.hpp"
@@ -9,10 +7,12 @@
 namespace muster::agent {
 namespace {
 
-constexpr std::size_t default_pipe = std::size_t{64} << 10;
-// Busy pipes are widened, to save wake-ups. Only so many: a user's pipes share a budget.
-constexpr int wide_pipe = 256 << 10;
+// Half of a pipe's usual room: one that is full holds less than all, unless it got whole pages.
+constexpr std::size_t busy_pipe = std::size_t{32} << 10;
+
 constexpr std::size_t most_widened = 32;
+constexpr unsigned chatter_reads = 16;
+constexpr std::chrono::milliseconds chatter_rest{1};
 constexpr std::size_t widest_pipe = std::size_t{1} << 20;  // That a rank can ask for.
 
 }  // namespace
@@ -30,13 +30,38 @@ os::Fd RankOutput::open(Rank rank, wire::Stream stream) {
 
 void RankOutput::watch(Place source) {
   source->readable = loop_.when_readable(source->reader.get(), [this, source] {
-    if (gatherer_.has_credit()) {
-      read(source, false);
-    } else {
+    if (!gatherer_.has_credit()) {
       source->readable.reset();
       paused_.push_back(source);
+      return;
     }
+    const Duration now = loop_.now();
+    if (now - std::exchange(source->last_read, now) > chatter_rest) source->small_reads = 0;
+    // A source that was quiet doesn't get ahead of what resting ones wrote before it.
+    if (source->small_reads == 0) end_rest();
+    const std::size_t count = read(source, false);
+    if (count == 0) return;
+    source->small_reads = count < busy_pipe ? source->small_reads + 1 : 1;
+    if (source->small_reads > chatter_reads) rest(source);
   });
+}
+
+// A pipe can't be told to report only a good amount, and each report costs the rank more than its
+// write. So a rank that chatters is left alone for a moment.
+void RankOutput::rest(Place source) {
+  source->readable.reset();
+  source->small_reads = 1;
+  if (resting_.empty()) rest_ = loop_.after(chatter_rest, [this] { end_rest(); });
+  resting_.push_back(source);
+}
+
+void RankOutput::end_rest() {
+  rest_.reset();
+  for (const auto source : std::exchange(resting_, {})) {
+    watch(source);
+    source->last_read = loop_.now();
+    if (gatherer_.has_credit()) read(source, false);
+  }
 }
 
 void RankOutput::resume() {
@@ -45,15 +70,15 @@ void RankOutput::resume() {
 }
 
 std::size_t RankOutput::read(Place source, bool last) {
-  std::array<char, wide_pipe> buffer;  // NOLINT(*-member-init): filling it would cost as much.
+  std::array<char, os::wide_pipe> buffer;  // NOLINT(*-member-init): filling it would cost as much.
   const auto count = os::read_some(source->reader.get(), buffer.data(), buffer.size());
   if (count.value_or(0) == 0) {
     if (count || last) close(source);
     return 0;
   }
-  if (*count >= default_pipe && widened_ < most_widened && !std::exchange(source->widened, true)) {
+  if (*count >= busy_pipe && widened_ < most_widened && !std::exchange(source->widened, true)) {
     ++widened_;
-    ::fcntl(source->reader.get(), F_SETPIPE_SZ, wide_pipe);
+    os::resize_pipe(source->reader.get());
   }
   gatherer_.take(source->rank, source->stream, {buffer.data(), *count});
   return *count;
@@ -68,6 +93,7 @@ void RankOutput::close(Place source) {
 void RankOutput::drain(std::function<void()> drained) {
   drained_ = std::move(drained);
   paused_.clear();
+  resting_.clear();
   for (Source& source : sources_) source.readable.reset();
   drain_some();
 }
@@ -84,6 +110,7 @@ void RankOutput::drain_some() {
 void RankOutput::close_all() {
   drained_ = nullptr;
   paused_.clear();
+  resting_.clear();
   sources_.clear();
 }
 

@@ -28,10 +28,14 @@ class RankOutput {
     os::Fd reader;
     Handle readable;
     bool widened = false;
+    unsigned small_reads = 0;  // In quick succession.
+    Duration last_read{};
   };
   using Place = std::list<Source>::iterator;
 
   void watch(Place source);
+  void rest(Place source);
+  void end_rest();
   // The bytes taken. The source is closed if it has ended or, with `last`, if it is empty.
   std::size_t read(Place source, bool last);
   void close(Place source);
@@ -42,6 +46,8 @@ class RankOutput {
   wire::Terminal terminal_;
   std::list<Source> sources_;
   std::vector<Place> paused_;  // In the order in which they had something to say.
+  std::vector<Place> resting_;
+  Handle rest_;
   std::size_t widened_ = 0;
   std::function<void()> drained_;
   std::size_t drained_bytes_ = 0;  // From the first source.

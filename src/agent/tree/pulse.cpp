@@ -1,9 +1,9 @@
 #include "agent/tree/pulse.hpp"
 
-#include <csignal>
 #include <system_error>
 
 #include "core/tree/heartbeat.hpp"
+#include "os/signals.hpp"
 
 namespace muster::agent {
 
@@ -20,18 +20,10 @@ struct Pulse::Cover final : Activity {
 
 Handle Pulse::cover(link::Channel& channel, Name peer) {
   if (interval_ == Duration::zero()) return nullptr;
-  if (!thread_.joinable()) {
-    // Signals are for the loop.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &before);
-    try {
-      thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
-    } catch (const std::system_error&) {
-      // At the limit on processes, the loop's own beats will have to do.
-    }
-    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  try {
+    if (!thread_.joinable()) thread_ = os::start_thread(std::bind_front(&Pulse::run, this));
+  } catch (const std::system_error&) {
+    // At the limit on processes, the loop's own beats will have to do.
   }
   const std::scoped_lock lock(mutex_);
   channels_[&channel] = peer;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <system_error>
 
 #include "agent/tree/greeting.hpp"
 #include "agent/tree/launcher.hpp"
 #include "agent/tree/login.hpp"
+#include "os/fd.hpp"
 #include "os/self.hpp"
 
 namespace muster::agent {
@@ -107,9 +107,8 @@ class ShellLauncher final : public Launcher {
       if (started[index].child) {
         hosts_.at(ready[index]).login->started(std::move(started[index].child));
       } else {
-        refuse(ready[index],
-               fmt::format("cannot start {}: {}", base_.path,
-                           std::generic_category().message(started[index].spawned.error)));
+        refuse(ready[index], fmt::format("cannot start {}: {}", base_.path,
+                                         os::error_text(started[index].spawned.error)));
       }
     }
   }

@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -148,7 +147,7 @@ class SlurmLauncher final : public Launcher {
 
   void run(Step& step, os::Command command) {
     os::Pipe output = os::make_pipe();
-    const os::Fd nothing(os::check(::open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"));
+    const os::Fd nothing = os::open_null();
     command.descriptors = {{nothing.get(), STDIN_FILENO},
                            {output.writer.get(), STDOUT_FILENO},
                            {output.writer.get(), STDERR_FILENO}};

@@ -1,6 +1,5 @@
 #include "agent/agent.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/wait.h>
@@ -50,7 +49,7 @@ wire::Welcome take_welcome(Arguments arguments) {
 // Nothing that the agent starts, or loads, can then write into the link.
 std::unique_ptr<link::Stream> take_stdio() {
   auto stream = link::pipe_stream(os::Fd::copy_of(STDIN_FILENO), os::Fd::copy_of(STDOUT_FILENO));
-  const os::Fd nothing(os::check(::open("/dev/null", O_RDWR | O_CLOEXEC), "/dev/null"));
+  const os::Fd nothing = os::open_null();
   ::dup2(nothing.get(), STDIN_FILENO);
   ::dup2(nothing.get(), STDOUT_FILENO);
   return stream;

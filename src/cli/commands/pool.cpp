@@ -17,6 +17,7 @@
 #include "core/head/verdict.hpp"
 #include "os/local_socket.hpp"
 #include "os/self.hpp"
+#include "os/signals.hpp"
 
 namespace muster::cli {
 namespace {

@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <csignal>
 #include <limits>
-#include <system_error>
 
 #include "cli/commands/commands.hpp"
 #include "cli/front/mpir.hpp"
@@ -19,6 +18,7 @@
 #include "core/head/roster.hpp"
 #include "os/command.hpp"
 #include "os/cpu_limits.hpp"
+#include "os/fd.hpp"
 #include "os/files.hpp"
 #include "os/self.hpp"
 #include "os/terminal.hpp"
@@ -121,7 +121,7 @@ int run_command(Arguments arguments) {
     if (launch.report && outcome->usage) complain(format_report(*outcome->usage));
   }
   if (trace && outcome->usage && !os::write_all(trace.get(), format_trace(*outcome->usage))) {
-    throw Error("cannot write " + launch.trace_file + ": " + std::generic_category().message(errno),
+    throw Error("cannot write " + launch.trace_file + ": " + os::error_text(errno),
                 outcome->status == 0 ? status::internal : outcome->status);
   }
   return signals.conclude(outcome->status);

@@ -8,7 +8,7 @@ namespace muster::cli {
 HeadLink::HeadLink(os::Loop& loop, os::Fd socket)
     : loop_(loop),
       messenger_(loop, Name::client(0)),
-      channel_(loop, messenger_.router(), link::socket_stream(std::move(socket)),
+      channel_(loop, messenger_.router(), link::descriptor_stream(std::move(socket)),
                [this](const std::string&) { closed_ = true; }) {
   messenger_.router().attach_parent(channel_, Name::head());
 }

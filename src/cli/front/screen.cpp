@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "os/self.hpp"
+#include "os/signals.hpp"
 #include "os/terminal.hpp"
 
 namespace muster::cli {

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "base/error.hpp"
-#include "os/self.hpp"
+#include "os/signals.hpp"
 
 namespace muster::cli {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <cmath>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -58,7 +57,9 @@ wire::Milliseconds parse_duration(std::string_view text) {
     }
     seconds += *value * clock_fields.at(field) * scale;
   }
-  return wire::Milliseconds(std::llround(std::ceil(std::min(seconds, longest) * 1e3 - 1e-6)));
+  // By way of microseconds, or the error in 1.1 would round up to 1101 ms.
+  const std::chrono::duration<double> time(std::min(seconds, longest));
+  return std::chrono::ceil<wire::Milliseconds>(std::chrono::round<std::chrono::microseconds>(time));
 }
 
 std::vector<std::string> split_list(std::string_view text, char separator) {

@@ -1,5 +1,7 @@
 #include "core/crew/line_gatherer.hpp"
 
+#include <cstring>
+
 #include "base/limits.hpp"
 
 namespace muster::core {
@@ -10,6 +12,13 @@ constexpr std::chrono::milliseconds unfinished_patience{100};
 // C's stdio writes to a pipe in blocks of this size. The line that a block ends in is no prompt,
 // and its rest may be minutes away.
 constexpr std::size_t stdio_buffer = 4096;
+
+// Not rfind, which takes a byte at a time.
+std::size_t size_of_whole_lines(std::string_view bytes) {
+  if (bytes.empty()) return 0;
+  const auto* const last = static_cast<const char*>(::memrchr(bytes.data(), '\n', bytes.size()));
+  return last == nullptr ? 0 : last + 1 - bytes.data();
+}
 
 }  // namespace
 
@@ -25,7 +34,7 @@ LineGatherer::LineGatherer(Messenger& messenger, const wire::Launch& launch)
 
 void LineGatherer::take(Rank rank, wire::Stream stream, std::string_view bytes) {
   const Source source{rank, stream};
-  const std::size_t whole = bytes.rfind('\n') + 1;
+  const std::size_t whole = size_of_whole_lines(bytes);
   if (whole > 0) {
     auto begun = unfinished_.extract(source);
     Bytes lines = begun ? std::move(begun.mapped().bytes) : Bytes();

@@ -2,10 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdlib>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "base/error.hpp"
@@ -15,46 +13,6 @@
 
 namespace muster::cli {
 namespace {
-
-struct Command {
-  std::string_view name;
-  int (*run)(Arguments);
-};
-
-int help_command(Arguments topics) {
-  std::vector<std::string> words{"--help"};
-  words.insert(words.end(), topics.begin(), topics.end());
-  return run_command(words);
-}
-
-constexpr std::array commands{
-    Command{"run", run_command},
-    Command{"pool", pool_command},
-    Command{"batch", batch_command},
-    Command{"ps", ps_command},
-    Command{"attach", attach_command},
-    Command{"stacks", stacks_command},
-    Command{"signal", signal_command},
-    Command{"names", names_command},
-    Command{"ping", ping_command},
-    Command{"info", info_command},
-    Command{"help", help_command},
-    Command{"--as-agent", agent_command},
-    Command{"--as-pmix-helper", pmix_helper_command},
-};
-
-int dispatch(std::string_view called_as, Arguments arguments) {
-  called_as.remove_prefix(called_as.rfind('/') + 1);
-  const bool only_launches = called_as.starts_with("mpirun") || called_as.starts_with("mpiexec") ||
-                             called_as.starts_with("prterun");
-  for (const Command& command : commands) {
-    if (!arguments.empty() && arguments.front() == command.name &&
-        (!only_launches || command.name.starts_with("--"))) {
-      return command.run(arguments.subspan(1));
-    }
-  }
-  return run_command(arguments);
-}
 
 // Otherwise a socket of ours could become a job's stdout. Writing to these still fails.
 void fill_closed_streams() {

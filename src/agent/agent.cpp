@@ -14,7 +14,7 @@ class Agent::Parts {
   Parts(os::Loop& loop, HostId host, wire::PoolSpec pool, std::string pool_token)
       : pool_(std::move(pool)),
         pool_token_(std::move(pool_token)),
-        folders_(pool_token_, host),
+        folders_({pool_token_, host, pool_.start.temporary_folder}),
         children_(loop),
         messenger_(loop, Name::agent(host)),
         context_{loop, messenger_, children_, folders_, pool_, pool_token_, [this] { quit(); }},

@@ -53,6 +53,8 @@ class JobHooks {
   virtual void rank_started(std::size_t /*local*/) {}
   // Before the exit is reported, so that the rank's last words count.
   virtual void rank_ended(std::size_t /*local*/) {}
+  // The same for a rank that seems not to have finalized. Its exit waits for `heard`.
+  virtual void hear_out(std::size_t /*local*/, const std::function<void()>& heard) { heard(); }
   // Ranks of this job's family have failed, here or elsewhere, and the family goes on.
   virtual void ranks_failed(const wire::RanksFailed& /*failed*/) {}
 };

@@ -4,19 +4,13 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <filesystem>
 
 #include "base/text.hpp"
 #include "os/files.hpp"
-#include "tune/paths.hpp"
+#include "os/paths.hpp"
 
 namespace muster::agent {
 namespace {
-
-std::string writable_or(const char* folder, const std::string& otherwise) {
-  const bool usable = folder != nullptr && ::access(folder, W_OK | X_OK) == 0;
-  return usable ? std::filesystem::absolute(folder).string() : otherwise;
-}
 
 // A job's list of patterns is a file, so that the guard can read it too.
 constexpr const char* outside_list = "/outside";
@@ -24,14 +18,14 @@ constexpr const char* outside_list = "/outside";
 void remove_listed(const std::string& list) {
   const std::string patterns = os::try_read_file(list).value_or("");
   for (const std::string_view pattern : split(patterns, '\n')) {
-    for (const std::string& path : tune::matching("", pattern)) ::unlink(path.c_str());
+    for (const std::string& path : os::matching("", pattern)) ::unlink(path.c_str());
   }
 }
 
 void remove_agent_folder(const std::string& folder) {
   // Anyone can make a folder of such a name, and a list in it.
   if (!os::is_own_folder(folder)) return;
-  for (const std::string& list : tune::matching(folder, std::string("/*") + outside_list)) {
+  for (const std::string& list : os::matching(folder, std::string("/*") + outside_list)) {
     remove_listed(list);
   }
   os::remove_tree(folder);
@@ -39,11 +33,13 @@ void remove_agent_folder(const std::string& folder) {
 
 }  // namespace
 
-Folders::Folders(const std::string& pool_token, HostId host) {
-  const std::string name = fmt::format("/muster-{}-{}", pool_token, host);
-  const std::string temporary = writable_or(std::getenv("TMPDIR"), "/tmp");
+Folders::Folders(const Home& home) {
+  const std::string name = fmt::format("/muster-{}-{}", home.pool_token, home.host);
+  const char* const usual = std::getenv("TMPDIR");
+  const std::string temporary =
+      home.chosen.empty() ? os::writable_or(usual == nullptr ? "" : usual, "/tmp") : home.chosen;
   temporary_ = temporary + name;
-  shared_memory_ = writable_or("/dev/shm", temporary) + name;
+  shared_memory_ = os::writable_or("/dev/shm", temporary) + name;
 }
 
 Folders::~Folders() {
@@ -77,7 +73,7 @@ void Folders::remove_with(JobId job, const std::string& pattern) {
 void Folders::remove_other_agents() const {
   for (const std::string& own : {temporary_, shared_memory_}) {
     const std::string prefix = own.substr(0, own.rfind('-') + 1);
-    for (const std::string& folder : tune::matching(prefix, "*")) remove_agent_folder(folder);
+    for (const std::string& folder : os::matching(prefix, "*")) remove_agent_folder(folder);
   }
 }
 

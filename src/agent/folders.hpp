@@ -13,7 +13,13 @@ class Folders {
  public:
   enum class In : bool { temporary, shared_memory };
 
-  Folders(const std::string& pool_token, HostId host);
+  struct Home {
+    std::string pool_token;
+    HostId host = 0;
+    std::string chosen;  // In place of $TMPDIR.
+  };
+
+  explicit Folders(const Home& home);
   Folders(const Folders&) = delete;
   Folders& operator=(const Folders&) = delete;
   ~Folders();

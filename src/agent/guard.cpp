@@ -28,8 +28,8 @@ namespace {
 
 }  // namespace
 
-Guard::Guard(const std::string& pool_token, HostId host, const std::function<void(os::Fd)>& agent)
-    : folders_(pool_token, host), guards_head_(host == 0) {
+Guard::Guard(const Folders::Home& home, const std::function<void(os::Fd)>& agent)
+    : folders_(home), guards_head_(home.host == 0) {
   auto [ours, theirs] = os::make_socket_pair();
   os::adopt_orphans();
   // The agent takes the first four when it is ready, and has no use for the others.

@@ -15,7 +15,7 @@ class Guard {
  public:
   // Forks, so make this before any loop or thread. The child, in a session of its own, runs
   // `agent` and exits. Its end of the socket reads as closed once this process is gone.
-  Guard(const std::string& pool_token, HostId host, const std::function<void(os::Fd)>& agent);
+  Guard(const Folders::Home& home, const std::function<void(os::Fd)>& agent);
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
   ~Guard();

@@ -36,6 +36,12 @@ IdSet::IdSet(std::initializer_list<Id> ids) {
   for (const Id id : ids) insert(id);
 }
 
+IdSet IdSet::of(const std::vector<Id>& ids) {
+  IdSet set;
+  for (const Id id : ids) set.insert(id);
+  return set;
+}
+
 IdSet IdSet::span(Id first, Id count) {
   IdSet set;
   if (count > 0) set.insert(Range{first, first + count - 1});

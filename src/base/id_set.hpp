@@ -39,6 +39,7 @@ class IdSet {
 
   IdSet() = default;
   IdSet(std::initializer_list<Id> ids);
+  static IdSet of(const std::vector<Id>& ids);
   static IdSet span(Id first, Id count);
   // Reads "0-3,7". Nothing, if the text is not of that form.
   static std::optional<IdSet> parse(std::string_view text);

@@ -112,9 +112,7 @@ std::string quote_words(const std::vector<std::string>& words) {
       out += word;
       continue;
     }
-    out += '\'';
-    for (const char c : word) out += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    out += '\'';
+    out.append("'").append(replace_all(word, '\'', "'\\''")).append("'");
   }
   return out;
 }

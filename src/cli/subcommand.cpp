@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.hpp"
+#include "cli/duration.hpp"
 #include "os/fd.hpp"
 
 namespace muster::cli {
@@ -33,6 +34,16 @@ bool Subcommand::parse(std::span<const std::string> arguments) {
     const auto add = [&]<class Value>(Value* value) {
       if constexpr (std::is_same_v<Value, bool>) {
         return app.add_flag(parameter.name, *value, parameter.help);
+      } else if constexpr (std::is_same_v<Value, std::chrono::milliseconds>) {
+        const auto read = [value, name = parameter.name](const std::string& text) {
+          try {
+            *value = parse_duration(text);
+          } catch (const UsageError& error) {
+            throw UsageError(name + ": " + error.what());
+          }
+        };
+        return app.add_option_function<std::string>(parameter.name, read, parameter.help)
+            ->type_name("TIME");
       } else {
         return app.add_option(parameter.name, *value, parameter.help);
       }

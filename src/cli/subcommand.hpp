@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <span>
 #include <string>
 #include <variant>
@@ -12,7 +13,8 @@ namespace muster::cli {
 class Subcommand {
  public:
   // A bool is a flag; a vector takes every value given.
-  using Target = std::variant<bool*, unsigned*, double*, std::string*, std::vector<std::string>*>;
+  using Target = std::variant<bool*, unsigned*, std::chrono::milliseconds*, std::string*,
+                              std::vector<std::string>*>;
 
   Subcommand(std::string name, std::string summary)
       : name_(std::move(name)), summary_(std::move(summary)) {}

@@ -8,6 +8,7 @@
 #include "os/cpu_limits.hpp"
 #include "os/files.hpp"
 #include "os/local_socket.hpp"
+#include "os/paths.hpp"
 #include "os/self.hpp"
 
 namespace muster::client {
@@ -19,10 +20,8 @@ Session::Session(const Options& options, const Environment& environment)
               [this](Rank rank) { return link::Contact::parse(store.card(rank).uri); }),
       post(loop, network, options.early_bytes),
       collectives(post),
-      temporary_(lookup(environment, "TMPDIR").value_or("")),
+      temporary_(os::writable_or(lookup(environment, "TMPDIR").value_or(""), "/tmp")),
       local_peers_(identity().local_peers) {
-  if (temporary_.empty() || ::access(temporary_.c_str(), W_OK | X_OK) != 0) temporary_ = "/tmp";
-  temporary_ = std::filesystem::absolute(temporary_);
   std::string interfaces = options.interfaces;
   if (interfaces.empty()) interfaces = lookup(environment, "MUSTER_INTERFACES").value_or("");
   const bool one_host = local_peers_.value_or(IdSet{0}).size() == identity().size;

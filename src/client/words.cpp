@@ -95,18 +95,6 @@ Bytes unescape(std::string_view word) {
   return bytes;
 }
 
-std::optional<Bytes> from_hex(std::string_view digits) {
-  if (digits.size() % 2 != 0) return std::nullopt;
-  Bytes bytes;
-  for (; !digits.empty(); digits.remove_prefix(2)) {
-    std::uint8_t byte = 0;
-    const char* const end = digits.data() + 2;
-    if (std::from_chars(digits.data(), end, byte, 16).ptr != end) return std::nullopt;
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
-}
-
 std::optional<std::vector<IdSet>> read_process_mapping(std::string_view text, Rank size) {
   const auto blocks = read_blocks(text);
   if (!blocks) return std::nullopt;

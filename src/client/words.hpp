@@ -20,8 +20,6 @@ std::optional<Bytes> from_base64(std::string_view text);
 std::string escape(std::string_view bytes);
 Bytes unescape(std::string_view word);
 
-std::optional<Bytes> from_hex(std::string_view digits);
-
 // The ranks of each host, from "(vector,(first host,hosts,ranks on each),...)".
 std::optional<std::vector<IdSet>> read_process_mapping(std::string_view text, Rank size);
 

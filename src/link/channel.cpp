@@ -1,7 +1,6 @@
 #include "link/channel.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/error.hpp"
 
@@ -19,9 +18,7 @@ void Channel::send(wire::Frame frame, Lent lent) {
   if (!stream_) return;
   std::size_t lent_size = 0;
   for (const std::string_view piece : lent) lent_size += piece.size();
-  wire::Header header = wire::header_of(frame);
-  const auto length = static_cast<std::uint32_t>(frame.payload.size() + lent_size);
-  std::memcpy(header.end() - sizeof length, &length, sizeof length);  // A header's last field.
+  const wire::Header header = wire::header_of(frame, lent_size);
   {
     const std::scoped_lock lock(mutex_);
     auto& queue = is_bulk_ != nullptr && is_bulk_(frame.tag) ? bulk_ : queue_;

@@ -69,7 +69,9 @@ Duration Loop::now() const {
 }
 
 Handle Loop::after(Duration delay, std::function<void()> task) {
-  const auto micros = std::max<std::int64_t>(delay.count(), 0);
+  // libevent's clock moves in ticks of up to this length, and a limit must not run out early.
+  constexpr std::chrono::milliseconds tick{10};
+  const auto micros = std::max(delay >= tick ? delay + tick : delay, Duration{}).count();
   const timeval time{.tv_sec = micros / 1'000'000, .tv_usec = micros % 1'000'000};
   return std::make_unique<Event>(*this, -1, 0, &time, std::move(task));
 }

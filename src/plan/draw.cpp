@@ -1,6 +1,6 @@
 #include "plan/draw.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <unordered_map>
@@ -87,9 +87,7 @@ void for_each_rank(const Plan& plan, auto visit) {
 }
 
 std::string json_numbers(const IdSet& ids) {
-  std::string out = "[";
-  for (const auto id : ids) out.append(out.size() > 1 ? "," : "").append(std::to_string(id));
-  return out + "]";
+  return fmt::format("[{}]", fmt::join(ids.begin(), ids.end(), ","));
 }
 
 // The end of each rank's object, by local rank.

@@ -1,7 +1,9 @@
 #include "plan/plan.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <bit>
+#include <functional>
+#include <map>
 
 #include "base/error.hpp"
 #include "plan/host_list.hpp"
@@ -17,14 +19,19 @@ std::uint64_t ranks_in(const Plan::Block& block) {
   throw Error(std::string("the job has no ") + what + " " + std::to_string(number));
 }
 
-// The node's run, and its place in that run.
-std::pair<const Plan::Run&, std::uint32_t> run_of(const Plan& plan, Node node) {
-  std::uint32_t offset = node;
-  for (const Plan::Run& run : plan.runs) {
-    if (offset < run.nodes) return {run, offset};
-    offset -= run.nodes;
-  }
-  not_in_plan("node", node);
+// Where each item starts, and last where they end.
+std::vector<std::uint32_t> starts_of(const auto& items, auto size) {
+  std::vector<std::uint32_t> starts{0};
+  for (const auto& item : items) starts.push_back(starts.back() + std::invoke(size, item));
+  return starts;
+}
+
+// The item that holds the number, and the number's place in it.
+std::pair<std::uint32_t, std::uint32_t> locate(const std::vector<std::uint32_t>& starts,
+                                               std::uint32_t number, const char* what) {
+  if (number >= starts.back()) not_in_plan(what, number);
+  const auto start = std::ranges::upper_bound(starts, number) - 1;
+  return {start - starts.begin(), number - *start};
 }
 
 // The nodes that hold a block's ranks `first` to `last`, counted from the block's start.
@@ -53,67 +60,82 @@ IdSet hosts_at(const Plan& plan, const IdSet& nodes) {
 
 }  // namespace
 
-std::uint32_t Plan::size() const { return std::accumulate(app_sizes.begin(), app_sizes.end(), 0U); }
+// Unlike hosts, and rankfiles, make as many blocks and runs as there are hosts or ranks.
+struct Plan::Index {
+  explicit Index(const Plan& plan)
+      : app_starts(starts_of(plan.app_sizes, std::identity())),
+        block_starts(starts_of(plan.blocks, ranks_in)),
+        run_starts(starts_of(plan.runs, &Run::nodes)) {
+    for (std::uint32_t run = 0; run < plan.runs.size(); ++run)
+      runs_by_host[plan.runs[run].first_host] = run;
+    for (std::uint32_t number = 0; number < plan.blocks.size(); ++number) {
+      const Block& block = plan.blocks[number];
+      blocks_by_node[std::bit_ceil(block.nodes)].emplace(block.first_node, number);
+    }
+  }
 
-std::uint32_t Plan::node_count() const {
-  std::uint32_t total = 0;
-  for (const Run& run : runs) total += run.nodes;
-  return total;
-}
+  static const Index& of(const Plan& plan) {
+    if (!plan.index) plan.index = std::make_shared<const Index>(plan);
+    return *plan.index;
+  }
+
+  std::vector<Rank> app_starts;
+  std::vector<Rank> block_starts;
+  std::vector<Node> run_starts;
+  std::map<HostId, std::uint32_t> runs_by_host;
+  // By the most nodes that a block may span, which says how far before a node it may start.
+  std::map<std::uint32_t, std::multimap<Node, std::uint32_t>> blocks_by_node;
+};
+
+std::uint32_t Plan::size() const { return Index::of(*this).app_starts.back(); }
+
+std::uint32_t Plan::node_count() const { return Index::of(*this).run_starts.back(); }
 
 std::uint32_t Plan::app_of(Rank rank) const {
-  Rank end = 0;
-  for (std::uint32_t app = 0; app < app_sizes.size(); ++app) {
-    end += app_sizes[app];
-    if (rank < end) return app;
-  }
-  not_in_plan("rank", rank);
+  return locate(Index::of(*this).app_starts, rank, "rank").first;
 }
 
 Node Plan::node_of(Rank rank) const {
-  std::uint64_t offset = rank;
-  for (const Block& block : blocks) {
-    if (offset < ranks_in(block)) {
-      return block.first_node + static_cast<Node>(offset / block.width % block.nodes);
-    }
-    offset -= ranks_in(block);
-  }
-  not_in_plan("rank", rank);
+  const auto [number, offset] = locate(Index::of(*this).block_starts, rank, "rank");
+  const Block& block = blocks[number];
+  return block.first_node + offset / block.width % block.nodes;
 }
 
 std::vector<Rank> Plan::ranks_on(Node node) const {
+  const Index& known = Index::of(*this);
   std::vector<Rank> ranks;
-  Rank start = 0;
-  for (const Block& block : blocks) {
-    if (node >= block.first_node && node - block.first_node < block.nodes) {
-      for (std::uint32_t round = 0; round < block.rounds; ++round) {
-        const Rank first = start + (round * block.nodes + node - block.first_node) * block.width;
+  for (const auto& [span, by_node] : known.blocks_by_node) {
+    const auto end = by_node.upper_bound(node);
+    for (auto next = by_node.lower_bound(node - std::min(node, span - 1)); next != end; ++next) {
+      const Block& block = blocks[next->second];
+      const std::uint32_t turn = node - block.first_node;
+      for (std::uint32_t round = 0; turn < block.nodes && round < block.rounds; ++round) {
+        const Rank first =
+            known.block_starts[next->second] + (round * block.nodes + turn) * block.width;
         for (std::uint32_t step = 0; step < block.width; ++step) ranks.push_back(first + step);
       }
     }
-    start += static_cast<Rank>(ranks_in(block));
   }
+  std::ranges::sort(ranks);
   return ranks;
 }
 
 HostId Plan::host_of(Node node) const {
-  const auto [run, offset] = run_of(*this, node);
-  return run.first_host + offset;
+  const auto [run, offset] = locate(Index::of(*this).run_starts, node, "node");
+  return runs[run].first_host + offset;
 }
 
 std::optional<Node> Plan::node_at(HostId host) const {
-  Node first = 0;
-  for (const Run& run : runs) {
-    if (host >= run.first_host && host - run.first_host < run.nodes) {
-      return first + host - run.first_host;
-    }
-    first += run.nodes;
-  }
-  return std::nullopt;
+  const Index& known = Index::of(*this);
+  const auto after = known.runs_by_host.upper_bound(host);
+  if (after == known.runs_by_host.begin()) return std::nullopt;
+  const auto [first, run] = *std::prev(after);
+  if (host - first >= runs[run].nodes) return std::nullopt;
+  return known.run_starts[run] + host - first;
 }
 
 const Seating& Plan::seating_of(Node node) const {
-  return seatings.at(run_of(*this, node).first.seating);
+  return seatings.at(runs[locate(Index::of(*this).run_starts, node, "node").first].seating);
 }
 
 IdSet Plan::hosts() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -75,6 +76,10 @@ struct Plan {
   [[nodiscard]] IdSet hosts() const;
   [[nodiscard]] IdSet hosts_of(const IdSet& ranks) const;
   [[nodiscard]] std::vector<std::string> host_names() const;  // By node.
+
+  // Made by the first lookup, so the blocks and runs must not change after one.
+  struct Index;
+  mutable std::shared_ptr<const Index> index;
 
   void serialize(auto& archive) { archive(app_sizes, blocks, runs, seatings, host_list, universe); }
 };

@@ -18,9 +18,5 @@ std::uint32_t parse_count(std::string_view text, std::uint32_t least = 1,
                           std::uint32_t most = limits::ranks);
 IdSet parse_ids(std::string_view text);  // "0-3,7"
 bool parse_truth(std::string_view text);
-std::string lower_case(std::string_view text);
-
-// "key=value" in two. Without the separator, the second is empty.
-std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator);
 
 }  // namespace muster::plan

@@ -10,12 +10,6 @@
 namespace muster::pmi {
 namespace {
 
-IdSet set_of(const std::vector<Rank>& ranks) {
-  IdSet set;
-  for (const Rank rank : ranks) set.insert(rank);
-  return set;
-}
-
 Message failure_notice(const IdSet& ranks) { return {"muster_failed", {{"ranks", ranks.text()}}}; }
 
 }  // namespace
@@ -26,7 +20,7 @@ Server::Server(core::Messenger& messenger, const wire::Launch& launch,
       launch_(launch),
       ranks_(ranks),
       surroundings_(surroundings),
-      local_(set_of(ranks)),
+      local_(IdSet::of(ranks)),
       store_(messenger.self().rank, launch.plan.hosts()),
       barriers_(messenger, launch, local_, store_) {
   for (const auto& [key, value] : launch.preset) store_.keep(key, value);

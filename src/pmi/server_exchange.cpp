@@ -31,12 +31,6 @@ void give(const Connection::Call& call, const std::optional<std::string>& value)
   value ? call.reply({{"found", "TRUE"}, {"value", *value}}) : call.reply({{"found", "FALSE"}});
 }
 
-std::string hex_digits(std::string_view bytes) {
-  std::string digits;
-  for (const char byte : bytes) digits += fmt::format("{:02x}", static_cast<std::uint8_t>(byte));
-  return digits;
-}
-
 // Older clients read no ranges, so these are used only when a plain list would be too long.
 std::string rank_list(const IdSet& ranks) {
   std::string list;
@@ -61,7 +55,7 @@ std::optional<std::string> Server::value_of(const std::string& key) {
   }
   try {
     if (key == "PMI_hwloc_xmlfile" && launch_.spec.tune) return surroundings_.topology_file();
-    if (key == "MUSTER_job_directory") return hex_digits(surroundings_.job_directory());
+    if (key == "MUSTER_job_directory") return to_hex(surroundings_.job_directory());
   } catch (const Error&) {
     // With no room for files, the rank does without.
   }

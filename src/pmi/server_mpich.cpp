@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
+#include "base/text.hpp"
 #include "pmi/server.hpp"
 #include "wire/wire_up.hpp"
 
@@ -14,16 +14,6 @@ std::uint32_t fnv1a(std::string_view text) {
   std::uint32_t hash = 2166136261U;
   for (const unsigned char byte : text) hash = (hash ^ byte) * 16777619U;
   return hash;
-}
-
-std::string from_hex(std::string_view digits) {
-  std::string bytes;
-  for (; digits.size() >= 2; digits.remove_prefix(2)) {
-    std::uint8_t byte = 0;
-    std::from_chars(digits.data(), digits.data() + 2, byte, 16);
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
 }
 
 }  // namespace
@@ -42,7 +32,7 @@ void Server::notice_put(const std::string& value) {
   constexpr std::string_view stem = "/dev/shm/mpich_shar_tmp";
   constexpr std::size_t length = stem.size() + 6;
   if (!value.starts_with("2F6465762F")) return;
-  const std::string path = from_hex(value).substr(0, length);
+  const std::string path = from_hex(value.substr(0, 2 * length)).value_or("");
   const auto plain = [](unsigned char letter) { return std::isalnum(letter) != 0; };
   if (path.size() == length && path.starts_with(stem) &&
       std::ranges::all_of(path.substr(stem.size()), plain)) {

@@ -1,5 +1,6 @@
 #include "pmix/job_facts.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <numeric>
@@ -14,10 +15,7 @@ namespace {
 constexpr Rank ranks_per_call = 1024;
 
 std::string number_list(const std::vector<std::uint32_t>& numbers, std::string_view separator) {
-  std::vector<std::string> texts;
-  texts.reserve(numbers.size());
-  for (const std::uint32_t number : numbers) texts.push_back(std::to_string(number));
-  return join(texts, separator);
+  return fmt::to_string(fmt::join(numbers, separator));
 }
 
 std::vector<Rank> first_ranks(const plan::Plan& plan) {

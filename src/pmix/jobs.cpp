@@ -20,7 +20,7 @@ void Jobs::enrol(const wire::Enrol& job) {
   const plan::Node node = job.launch.plan.node_at(messenger_.self().rank).value();
   remove(JobName::of(job.launch).text());  // It may have been a guest.
   Job& added = add(job, node);
-  for (const Rank rank : job.launch.plan.ranks_on(node)) added.here.insert(rank);
+  added.here = IdSet::of(job.launch.plan.ranks_on(node));
   here_[job.launch.job] = &added;
   if (added.here.contains(0)) announce(added);
 }

@@ -17,8 +17,9 @@ namespace muster::pmix {
 struct Job {
   JobName name;
   wire::Launch launch;
-  IdSet here;       // Its ranks that this helper serves. The next two are among them.
+  IdSet here;       // Its ranks that this helper serves. The next three are among them.
   IdSet committed;  //
+  IdSet finalized;  //
   IdSet gone;       //
   bool has_waited = false;
   std::multimap<Rank, core::Responder<wire::Fetch>> wanted;  // Until the rank commits.

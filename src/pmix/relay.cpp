@@ -54,6 +54,10 @@ void Relay::write_held(Direction& way) {
   for (const auto& task : std::exchange(after_catching_up_, {})) task();
 }
 
+void Relay::catch_up() {
+  if (inward_.watch && inward_.held.empty()) read(inward_);
+}
+
 void Relay::hang_up() {
   inward_.watch.reset();
   ::shutdown(library_.get(), SHUT_WR);

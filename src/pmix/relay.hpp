@@ -19,6 +19,8 @@ class Relay {
 
   Relay(os::Loop& loop, os::Fd client, os::Fd library, std::string_view greeting, Events events);
 
+  // Reads what the client has sent by now, if libpmix has room for it.
+  void catch_up();
   // As if the client had gone. `closed` follows once libpmix is done with it.
   void hang_up();
   // Calls back when the client is not behind with reading.

@@ -60,6 +60,12 @@ Server::Server(os::Loop& loop, core::Messenger& messenger, Api api, const Helper
       job->wanted.erase(gone.rank.rank);
     }
   }));
+  keep(messenger.serve<wire::HearOut>([this](wire::HearOut request, const auto& asker) {
+    const Job* const job = jobs_.find_here(request.rank.job);
+    if (job == nullptr) return;
+    for (const auto& relay : clients_[request.rank.job]) relay->catch_up();
+    asker.reply({job->finalized.contains(request.rank.rank)});
+  }));
   keep(messenger.serve<wire::Fetch>(
       [this](wire::Fetch request, const auto& asker) { fetch(request.rank, asker); }));
   keep(messenger.serve<wire::Dismiss>(
@@ -81,9 +87,11 @@ void Server::admit(const wire::Admit& client, os::Fd socket) {
   const Name rank = *client.rank;
   Job* const job = jobs_.find_here(rank.job);
   if (job == nullptr) return;
-  // The job outlasts its clients.
+  job->finalized.erase(rank.rank);  // A rank may run one program after another.
+                                    // The job outlasts its clients.
   Observer observer(job->name.text(), [this, job, rank](Observer::Seen seen) {
     if (seen == Observer::Seen::commit) return committed(*job, rank.rank);
+    if (seen == Observer::Seen::finalize) return job->finalized.insert(rank.rank);
     if (!std::exchange(job->has_waited, true))
       messenger_.send(Name::head(), wire::Waiting{rank.job});
   });

@@ -96,12 +96,15 @@ void Observer::feed(std::string_view bytes) {
 void Observer::examine(std::string_view body) const {
   constexpr char commit = 2;
   constexpr char fence = 3;
+  constexpr char finalize = 5;
   const bool old = body.starts_with('\0');
   const std::size_t place = old ? 4 : 1;
   if (body.size() <= place) return;
   const std::string_view all_ranks = old ? "\0\xff\xff\xff\xfe"sv : "\0\xfe\xff\xff\xff\x0f"sv;
   if (body[place] == commit) {
     seen_(Seen::commit);
+  } else if (body[place] == finalize) {
+    seen_(Seen::finalize);
   } else if (body[place] == fence &&
              body.find(job_ + std::string(all_ranks)) != std::string_view::npos) {
     seen_(Seen::job_fence);

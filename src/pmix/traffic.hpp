@@ -22,11 +22,12 @@ struct Greeting {
   static Greeting parse(std::string_view bytes);
 };
 
-// Follows the messages after the greeting, for two things that libpmix doesn't tell its host.
+// Follows the messages after the greeting, for what libpmix tells its host late or never.
 class Observer {
  public:
-  enum class Seen : bool {
+  enum class Seen : std::uint8_t {
     commit,
+    finalize,
     job_fence,  // It has entered a fence of its whole job.
   };
 

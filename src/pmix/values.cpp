@@ -83,9 +83,9 @@ pmix_value_t from_wire(const Api& api, wire::Value value, Infos& owner) {
       return integer_value(value);
     case Type::real:
       if (value.pmix_type == PMIX_FLOAT) {
-        return {PMIX_FLOAT, {.fval = parse_number<float>(value.bytes).value_or(0)}};
+        return {PMIX_FLOAT, {.fval = static_cast<float>(parse_real(value.bytes).value_or(0))}};
       }
-      return {PMIX_DOUBLE, {.dval = parse_number<double>(value.bytes).value_or(0)}};
+      return {PMIX_DOUBLE, {.dval = parse_real(value.bytes).value_or(0)}};
     case Type::bytes:
       break;
   }

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "tune/paths.hpp"
+#include "os/paths.hpp"
 
 namespace muster::tune {
 
 Devices find_devices(const std::string& root) {
-  const auto paths = matching(root, "/{dev,dev/dri,sys/class/infiniband,sys/class/cxi}/*");
+  const auto paths = os::matching(root, "/{dev,dev/dri,sys/class/infiniband,sys/class/cxi}/*");
   const auto first = [&](std::initializer_list<std::string_view> prefixes) {
     const auto found = std::ranges::find_if(paths, [&](std::string_view path) {
       path.remove_prefix(root.size());

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "os/files.hpp"
-#include "tune/paths.hpp"
+#include "os/paths.hpp"
 
 namespace muster::tune {
 namespace {
@@ -12,18 +12,14 @@ namespace {
 using McaValues = std::map<std::string, std::string>;
 constexpr std::string_view site_file = "/openmpi-mca-params.conf";
 
-// Lines are "name = value" or "--mca name value". The last of a name counts.
+// The last of a name counts.
 McaValues read_mca_file(const std::string& path) {
   McaValues values;
-  const std::string text = is_regular_file(path) ? os::try_read_file(path).value_or("") : "";
+  const std::string text = os::is_regular_file(path) ? os::try_read_file(path).value_or("") : "";
   for (std::string_view line : split(text, '\n')) {
     if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
-    line = trim(line.substr(0, line.find('#')));
-    const bool as_option = line.starts_with("-mca") || line.starts_with("--mca");
-    if (as_option) line = trim(line.substr(line.find('a') + 1));
-    const auto gap = line.find_first_of(as_option ? " \t" : "=");
-    if (gap == std::string_view::npos) continue;
-    values[std::string(trim(line.substr(0, gap)))] = trim(line.substr(gap + 1));
+    const auto [name, value] = read_mca_line(line);
+    if (!name.empty()) values[std::string(name)] = value;
   }
   return values;
 }
@@ -31,11 +27,12 @@ McaValues read_mca_file(const std::string& path) {
 // Every installation has the site's file, if only with comments.
 std::vector<std::string> site_folders(const std::string& library, const Environment& environment) {
   if (const auto folder = lookup(environment, "OPAL_SYSCONFDIR")) return {*folder};
-  std::vector<std::string> files = matching(folder_of(library), "/../etc" + std::string(site_file));
+  std::vector<std::string> files =
+      os::matching(os::folder_of(library), "/../etc" + std::string(site_file));
   const bool packaged = library.starts_with("/usr/lib") || library.starts_with("/lib");
-  if (files.empty() && packaged) files = matching("/etc", "/openmpi*" + std::string(site_file));
+  if (files.empty() && packaged) files = os::matching("/etc", "/openmpi*" + std::string(site_file));
   std::vector<std::string> folders;
-  std::ranges::transform(files, std::back_inserter(folders), folder_of);
+  std::ranges::transform(files, std::back_inserter(folders), os::folder_of);
   // This moves the folder only if it was configured to lie under the prefix.
   if (const auto prefix = lookup(environment, "OPAL_PREFIX"); prefix && !folders.empty()) {
     folders.push_back(*prefix + "/etc");
@@ -49,6 +46,15 @@ bool names_other_files(const McaValues::value_type& entry) {
 }
 
 }  // namespace
+
+std::pair<std::string_view, std::string_view> read_mca_line(std::string_view line) {
+  line = trim(cut(line, '#').first);
+  const bool as_option = line.starts_with("-mca") || line.starts_with("--mca");
+  if (as_option) line = trim(cut(line, 'a').second);
+  const auto gap = line.find_first_of(as_option ? " \t" : "=");
+  if (gap == std::string_view::npos) return {};
+  return {trim(line.substr(0, gap)), trim(line.substr(gap + 1))};
+}
 
 std::vector<McaParameters> McaParameters::of(const std::string& library,
                                              const Environment& environment) {

@@ -4,12 +4,17 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/environment.hpp"
 
 // Open MPI's parameters, as its own library would come to see them.
 namespace muster::tune {
+
+// The name and value on a line of a parameter file: "name = value" or "--mca name value". Both are
+// empty if it has neither form.
+std::pair<std::string_view, std::string_view> read_mca_line(std::string_view line);
 
 class McaParameters {
  public:

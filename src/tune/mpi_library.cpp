@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "os/files.hpp"
-#include "tune/paths.hpp"
+#include "os/paths.hpp"
 
 namespace muster::tune {
 namespace {
@@ -39,7 +39,7 @@ class Loader {
         const bool relative = entry.starts_with("$ORIGIN") || entry.starts_with("${ORIGIN}");
         if (relative) entry.remove_prefix(std::min(entry.find('/'), entry.size()));
         if (relative || !entry.empty()) {
-          found.push_back((relative ? folder_of(real_path(path)) : "").append(entry));
+          found.push_back((relative ? os::folder_of(os::real_path(path)) : "").append(entry));
         }
       }
       return found;
@@ -77,7 +77,7 @@ class Loader {
     std::string path;
     for (auto at = cache_->find(ending); at != std::string::npos;
          at = cache_->find(ending, at + 1)) {
-      const std::string found = real_path(cache_->c_str() + cache_->rfind('\0', at) + 1);
+      const std::string found = os::real_path(cache_->c_str() + cache_->rfind('\0', at) + 1);
       if (!path.empty() && path != found) return {};
       path = found;
     }
@@ -105,7 +105,7 @@ std::optional<MpiLibrary> find_mpi_library(const std::string& path, const Linkag
       if (!mpi) return std::nullopt;
       const bool open_mpi = mpi->linkage.needs("libopen-pal") || mpi->linkage.needs("libopen_mpi");
       return MpiLibrary{open_mpi ? MpiLibrary::Family::open_mpi : MpiLibrary::Family::mpich,
-                        real_path(mpi->path), mpi->linkage};
+                        os::real_path(mpi->path), mpi->linkage};
     }
     for (const std::string& name : needed) {
       if (is_basic(name) || seen.size() == most_libraries || !seen.insert(name).second) continue;

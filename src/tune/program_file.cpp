@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "tune/paths.hpp"
+#include "os/paths.hpp"
 
 namespace muster::tune {
 namespace {
@@ -22,7 +22,7 @@ bool Linkage::needs(std::string_view prefix) const {
 
 ProgramFile::ProgramFile(const std::string& path) {
   // Merely opening a FIFO or a device can disturb it.
-  if (!is_regular_file(path)) return;
+  if (!os::is_regular_file(path)) return;
   file_ = os::Fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   start_ = read(0, page_bytes);
 }

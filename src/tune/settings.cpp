@@ -5,8 +5,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "os/files.hpp"
+#include "os/paths.hpp"
 #include "tune/mca.hpp"
-#include "tune/paths.hpp"
 
 namespace muster::tune {
 namespace {
@@ -15,7 +15,7 @@ constexpr const char* tuned_record = "MUSTER_TUNED";  // "NAME;ours;theirs|NAME;
 
 // The 30 of "libmpi.so.40.30.4".
 std::optional<int> minor_version(const MpiLibrary& library, std::string_view major) {
-  const auto pieces = split(name_of(library.path), '.');
+  const auto pieces = split(os::name_of(library.path), '.');
   return pieces.size() == 5 && pieces[2] == major ? parse_number<int>(pieces[3]) : std::nullopt;
 }
 
@@ -72,11 +72,12 @@ class Decider {
       if (auto folder = lookup(invocation_.environment, name)) folders.push_back(*folder);
     }
     for (const MpiLibrary& library : survey_.libraries) {
-      folders.push_back(folder_of(folder_of(library.path)) + "/etc/ucx");
+      folders.push_back(os::folder_of(os::folder_of(library.path)) + "/etc/ucx");
     }
     for (const std::string& folder : folders) {
       const std::string path = folder + "/ucx.conf";
-      const std::string text = is_regular_file(path) ? os::try_read_file(path).value_or("") : "";
+      const std::string text =
+          os::is_regular_file(path) ? os::try_read_file(path).value_or("") : "";
       if (("\n" + text).find("\nUCX_MEM_") != std::string::npos) objection = path + " has a say";
     }
     settle("UCX_MEM_EVENTS", "no", objection, "no device here needs UCX's memory hooks");
@@ -86,7 +87,7 @@ class Decider {
     std::string objection = has({devices_.fabric});
     if (objection.empty()) objection = given("FI_PROVIDER");
     if (objection.empty()) objection = given("MPIR_CVAR_OFI_USE_PROVIDER");
-    if (objection.empty() && is_regular_file("/etc/libfabric.conf")) {
+    if (objection.empty() && os::is_regular_file("/etc/libfabric.conf")) {
       objection = "/etc/libfabric.conf has a say";
     }
     settle("FI_PROVIDER", "^efa,opx,psm2,verbs", objection, no_fabric);

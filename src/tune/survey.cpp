@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "tune/paths.hpp"
+#include "os/paths.hpp"
 
 namespace muster::tune {
 namespace {
@@ -41,7 +41,7 @@ class Surveyor {
 
   Survey run() {
     const std::string& program = invocation_.program;
-    note(name_of(program));
+    note(os::name_of(program));
     const bool is_mpi = inspect(program.starts_with('/') ? program : folders_[0] + "/" + program);
     // The arguments of an MPI program are its own business.
     std::size_t budget = is_mpi ? 0 : longest_script;
@@ -62,13 +62,13 @@ class Surveyor {
     if (!seen_.insert(path).second) return false;
     const ProgramFile file(path);
     if (file.is_binary()) {
-      if (name_of(path).starts_with("python")) find_mpi4py(path);
+      if (os::name_of(path).starts_with("python")) find_mpi4py(path);
       return add_binary(path, file.linkage());
     }
     if (file.has_shebang() || path.ends_with(".sh") || path.ends_with(".py")) {
       const std::string text = file.read(0, longest_script);
       const std::string first_line = file.has_shebang() ? text.substr(2, text.find('\n') - 2) : "";
-      folders_.push_back(folder_of(path));
+      folders_.push_back(os::folder_of(path));
       scan(first_line, false);
       scan(text, path.ends_with(".py") || first_line.find("python") != std::string::npos);
     }
@@ -88,7 +88,7 @@ class Surveyor {
   void find_mpi4py(const std::string& python) {
     python_ = true;
     const auto in = [this](const std::string& folder, const std::string& pattern) {
-      const auto modules = matching(folder, pattern + "/mpi4py/MPI.*so");
+      const auto modules = os::matching(folder, pattern + "/mpi4py/MPI.*so");
       for (const std::string& module : modules) add_binary(module, ProgramFile(module).linkage());
       return !modules.empty();
     };
@@ -98,8 +98,8 @@ class Surveyor {
     }
     const std::string packages = "/lib/python3*/{site,dist}-packages";
     if (const auto home = lookup(invocation_.environment, "HOME")) in(*home, "/.local" + packages);
-    for (const std::string& file : {python, real_path(python)}) {
-      if (in(folder_of(file), "/..{,/local}" + packages)) return;
+    for (const std::string& file : {python, os::real_path(python)}) {
+      if (in(os::folder_of(file), "/..{,/local}" + packages)) return;
     }
   }
 
@@ -126,7 +126,7 @@ class Surveyor {
 
   void note(std::string_view word) {
     const auto starts_word = [&](std::string_view prefix) { return word.starts_with(prefix); };
-    if (is_among(name_of(word), other_worlds) ||
+    if (is_among(os::name_of(word), other_worlds) ||
         std::ranges::any_of(setup_variables, starts_word)) {
       survey_.doubt = word.substr(0, word.find('='));
     }
@@ -155,7 +155,7 @@ class Surveyor {
 
   // What is left of "$(dirname $0)/app" looks absolute, and is found beside the script.
   void follow_path(const std::string& path) {
-    if (path.starts_with('/') && is_regular_file(path)) return void(inspect(path));
+    if (path.starts_with('/') && os::is_regular_file(path)) return void(inspect(path));
     for (const std::string& folder : std::vector(folders_)) inspect(folder + "/" + path);
   }
 
@@ -164,7 +164,7 @@ class Surveyor {
         lookup(invocation_.environment, "PATH").value_or("") + ":" + folders_[0];
     for (const std::string_view folder : split(path, ':')) {
       const std::string file = std::string(folder) + "/" + name;
-      if (is_regular_file(file)) return void(inspect(file));
+      if (os::is_regular_file(file)) return void(inspect(file));
     }
   }
 

@@ -52,16 +52,17 @@ Frame frame_of(const Fields& fields) {
 
 }  // namespace
 
-Header header_of(const Frame& frame) {
+Header header_of(const Frame& frame, std::size_t more) {
   const int kind = static_cast<int>(frame.kind) | (frame.attachment ? attached_bit : 0);
-  return std::bit_cast<Header>(Fields{.kind = static_cast<std::uint8_t>(kind),
-                                      .tag = frame.tag,
-                                      .from_job = frame.from.job,
-                                      .from_rank = frame.from.rank,
-                                      .to_job = frame.to.job,
-                                      .to_rank = frame.to.rank,
-                                      .id = frame.id,
-                                      .length = static_cast<std::uint32_t>(frame.payload.size())});
+  return std::bit_cast<Header>(
+      Fields{.kind = static_cast<std::uint8_t>(kind),
+             .tag = frame.tag,
+             .from_job = frame.from.job,
+             .from_rank = frame.from.rank,
+             .to_job = frame.to.job,
+             .to_rank = frame.to.rank,
+             .id = frame.id,
+             .length = static_cast<std::uint32_t>(frame.payload.size() + more)});
 }
 
 std::span<char> FrameReader::space() {

@@ -48,7 +48,8 @@ struct Frame {
 
 // Little-endian: "Mu", version, kind and whether something is attached, tag, from, to, id, length.
 using Header = std::array<char, 36>;
-Header header_of(const Frame& frame);
+// `more` bytes of payload are sent from elsewhere.
+Header header_of(const Frame& frame, std::size_t more = 0);
 
 // Cuts a stream of bytes into frames. A large payload is read straight into its place.
 class FrameReader {

@@ -22,6 +22,8 @@ Launch layout_of(const Launch& launch) {
 MUSTER_CODEC(Enrol);
 MUSTER_CODEC(Admit);
 MUSTER_CODEC(RankGone);
+MUSTER_CODEC(HearOut);
+MUSTER_CODEC(HearOut::Reply);
 MUSTER_CODEC(Dismiss);
 MUSTER_CODEC(HelperFailed);
 MUSTER_CODEC(Fetch);

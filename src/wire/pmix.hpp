@@ -40,6 +40,18 @@ struct RankGone {
   void serialize(auto& archive) { archive(rank); }
 };
 
+// Agent to helper, of a rank that has exited. libpmix waits only 2 s for its finalize to be
+// answered, so the request may still lie unread.
+struct HearOut {
+  static constexpr Tag tag = tags::pmix + 8;
+  struct Reply {
+    bool finalized = false;
+    void serialize(auto& archive) { archive(finalized); }
+  };
+  Name rank;
+  void serialize(auto& archive) { archive(rank); }
+};
+
 // Agent to helper: the job is over. The reply follows the clean-up that its ranks asked for.
 struct Dismiss {
   static constexpr Tag tag = tags::pmix + 4;

@@ -88,9 +88,10 @@ struct StartSpec {
   Starter starter = Starter::shell;
   std::vector<std::string> shell{"ssh"};  // The remote shell with its arguments.
   std::vector<std::string> srun_arguments;
-  std::string agent_path;     // Muster on the other hosts; empty: where it is here.
-  std::uint32_t fanout = 32;  // 0: the head starts them all.
-  std::string interface;      // Where the head listens, for agents that a scheduler starts.
+  std::string agent_path;        // Muster on the other hosts; empty: where it is here.
+  std::string temporary_folder;  // On every host; empty: $TMPDIR.
+  std::uint32_t fanout = 32;     // 0: the head starts them all.
+  std::string interface;         // Where the head listens, for agents that a scheduler starts.
   std::vector<std::string> include_transports;
   std::vector<std::string> exclude_transports;
   Milliseconds start_timeout{60'000};
@@ -98,8 +99,8 @@ struct StartSpec {
   plan::Detail detail = plan::Detail::cpus;
 
   void serialize(auto& archive) {
-    archive(starter, shell, srun_arguments, agent_path, fanout, interface, include_transports,
-            exclude_transports, start_timeout, silence_timeout, detail);
+    archive(starter, shell, srun_arguments, agent_path, temporary_folder, fanout, interface,
+            include_transports, exclude_transports, start_timeout, silence_timeout, detail);
   }
 };
 

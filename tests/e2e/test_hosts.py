@@ -201,3 +201,12 @@ def test_a_pool_goes_on_without_a_host_that_it_has_lost(muster, hosts, alone):
         assert muster.ok("--pool", "p", "uname", "-n").lines == ["node2", "node3"]
     finally:
         muster.ok("pool", "stop", "--name", "p")
+
+
+def test_tmpdir_holds_the_temporary_files_of_every_host(muster, hosts):
+    scratch = muster.cwd / "scratch"
+    scratch.mkdir()
+    options = [*hosts(2), "--tmpdir", "scratch", "--bcast"]
+    result = muster.ok(*options, *sh("readlink /proc/$$/exe; exit"))
+    assert [Path(line).parents[3] for line in result.lines] == [scratch] * 2
+    assert list(scratch.iterdir()) == []

@@ -178,6 +178,26 @@ def test_the_callers_pipe_keeps_its_mode_and_gets_everything(muster, flags):
     assert counter.finish().out == "reading\n2000000\n"
 
 
+def test_the_callers_pipe_gets_its_size_back(muster):
+    reader, writer = os.pipe()
+    before = fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)
+    job = muster.start("-n", 1, *sh(f"yes | head -c 8MB; {await_file('end')}"), stdout=writer)
+    assert muster.sandbox.run(sh("head -c 8MB | wc -c"), stdin=reader).out == "8000000\n"
+    muster.write("end", "")
+    assert job.finish().status == 0
+    assert fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ) == before
+    os.close(reader)
+    os.close(writer)
+
+
+def test_ranks_that_chatter_lose_nothing_and_keep_their_order(muster):
+    script = "i=0; while [ $i -lt 20000 ]; do echo $i; i=$((i + 1)); done"
+    lines = muster.ok("-l", "-n", 3, *sh(script)).out.splitlines()
+    for rank in range(3):
+        own = [line for line in lines if line.startswith(f"[{rank}] ")]
+        assert own == [f"[{rank}] {number}" for number in range(20000)]
+
+
 def wait_until_ranks_stall(muster):
     """Returns how many bytes the ranks, which run `yes`, have been able to write."""
 

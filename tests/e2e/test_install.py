@@ -91,11 +91,10 @@ def test_refers_to_neither_the_checkout_nor_its_first_place(prefix, shelf):
             assert bytes(shelf) not in content, path
 
 
-def test_a_plain_job_loads_no_mpi_pmix_or_tls(prefix, user):
+def test_a_plain_job_loads_no_library_but_libc(prefix, user):
     result = user.run(prefix / "bin/muster", "-n", 2, "true", env={"LD_DEBUG": "files"})
     loaded = set(re.findall(r"file=(\S+)", result.err))
-    assert result.status == 0 and "libc.so.6" in loaded, result
-    assert not [name for name in loaded if re.search("mpi|pmi|ssl|crypto|libdw", name)]
+    assert result.status == 0 and {name for name in loaded if "/" not in name} == {"libc.so.6"}
 
 
 def test_the_deb_depends_on_no_mpi_or_pmix(packages):

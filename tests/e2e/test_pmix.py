@@ -179,6 +179,18 @@ def test_losing_the_helper_fails_the_job(muster, one_client):
     assert "lost the PMIx server" in result.err
 
 
+def test_a_finalize_counts_although_the_rank_gave_up_waiting_for_its_answer(muster, client):
+    job = muster.start("-n", 1, client, "run", f"echo $PPID; {await_file('end')}")
+    rank = job.read_line()
+    (helper,) = helpers(muster)
+    os.kill(helper, signal.SIGSTOP)
+    muster.write("end", "")
+    wait_until(lambda: not os.path.exists(f"/proc/{rank}"), "the rank to exit")
+    os.kill(helper, signal.SIGCONT)
+    result = job.finish()
+    assert (result.status, result.err) == (0, "")
+
+
 def test_jobs_of_a_pool_share_a_helper_and_survive_each_other(pool, client):
     first = pool.start("-n", 1, client, "run", f"echo joined; {await_file('end')}")
     first.expect("joined")

@@ -101,6 +101,15 @@ def test_an_agent_refuses_a_head_of_another_version(muster):
     assert result.status == 125 and "and the job needs 0.0.1/0" in result.err
 
 
+def test_what_ranks_write_outlives_the_job_on_a_host_that_lacks_the_folder(login, local_folder):
+    name, _ = local_folder
+    result = login.shell(f"cd {name}; muster -H node1 --bcast sh -c 'echo 42 >answer'")
+    assert result.status == 0 and "host node1 lacks the working directory" in result.err, result
+    kept = login.cluster.nodes[0].path(result.err.split()[-1])
+    assert (kept / "answer").read_text() == "42\n"
+    shutil.rmtree(kept)
+
+
 def test_programs_and_files_are_shipped_to_hosts_that_lack_them(login, local_folder):
     name, folder = local_folder
     data = random.Random(1).randbytes(3_000_001)
@@ -160,7 +169,7 @@ def test_killing_an_agent_fails_the_job_by_name(login, job, node):
     os.kill(host.agent(), signal.SIGKILL)
     result = job.finish()
     assert result.status == 125, result
-    assert f"lost host {host.name}: its agent was killed by SIGKILL" in result.err
+    assert f"lost host {host.name}: its agent died of signal 9 (SIGKILL)" in result.err
 
 
 def test_a_stopped_agent_is_given_up_and_still_ends_its_ranks(login):

@@ -8,12 +8,13 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "cli/batch/batch_file.hpp"
 #include "cli/options/launch.hpp"
 #include "fuzz/parsers.hpp"
 #include "plan/place.hpp"
-#include "plan/words.hpp"
+#include "tune/mca.hpp"
 #include "tune/program_file.hpp"
 
 namespace muster::fuzz {
@@ -69,13 +70,13 @@ void place_if_small(const cli::Launch& launch) {
 // The first line is `[NAME=VALUE...] ARGUMENTS`; the rest is the file "f".
 void options(std::string_view input) {
   stay_in_folder(input);
-  const auto [line, rest] = plan::cut(input, '\n');
+  const auto [line, rest] = cut(input, '\n');
   if (line.find('\0') != std::string_view::npos) throw UsageError("no argument holds a NUL");
   cli::Surroundings surroundings{.directory = folder_with(rest)};
   const std::vector<std::string> all = split_words(line);
   std::span<const std::string> arguments = all;
   for (; !arguments.empty() && !arguments[0].starts_with('-'); arguments = arguments.subspan(1)) {
-    const auto [name, value] = plan::cut(arguments[0], '=');
+    const auto [name, value] = cut(arguments[0], '=');
     if (value.empty()) break;
     surroundings.environment.emplace(name, value);
   }
@@ -98,6 +99,16 @@ void batch_file(std::string_view input) {
       require(false, "a line that passed the check is still good when its turn comes");
     }
   }
+}
+
+void mca_file(std::string_view input) {
+  const std::string& folder = folder_with("");
+  os::write_private_file(folder + "/openmpi-mca-params.conf", input);
+  const auto possible = tune::McaParameters::of("libmpi.so", {{"OPAL_SYSCONFDIR", folder}});
+  if (possible.empty()) throw UsageError("it names other files");
+  const auto excluded = possible.front().excluding("btl", {"ofi"});
+  require(!excluded || excluded->contains("ofi"), "what is to be excluded is");
+  (void)possible.front().asks_for("ofi");
 }
 
 void program_file(std::string_view input) {

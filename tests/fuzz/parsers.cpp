@@ -18,6 +18,7 @@ bool parse(std::string_view parser, std::string_view input) {
       {"hostfile", hostfile},   {"rankfile", rankfile},
       {"options", options},     {"batch_file", batch_file},
       {"batch_log", batch_log}, {"program_file", program_file},
+      {"mca_file", mca_file},
   };
   require(parsers.contains(parser), "there is a parser of that name");
   try {

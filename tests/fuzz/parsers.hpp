@@ -21,6 +21,7 @@ void contact(std::string_view input);
 
 void batch_file(std::string_view input);
 void options(std::string_view input);
+void mca_file(std::string_view input);
 void program_file(std::string_view input);
 
 // Runs the parser that has the name of a folder of corpus/. True if it accepted the input.

@@ -1,11 +1,9 @@
 #include "agent/head/service.hpp"
 
-#include <map>
-
 #include "agent/agent.hpp"
 #include "agent/head/consoles.hpp"
 #include "core/head/head.hpp"
-#include "link/channel.hpp"
+#include "link/clients.hpp"
 #include "os/local_socket.hpp"
 #include "os/self.hpp"
 #include "os/tcp.hpp"
@@ -27,6 +25,8 @@ class HeadService {
       : context_(agent.context()),
         shared_(setup.shared),
         consoles_(context_.loop, agent.machine()),
+        clients_(context_.loop, context_.messenger.router(),
+                 std::bind_front(&HeadService::client_left, this)),
         head_(context_.messenger,
               {.pool_name = setup.name,
                .pool_token = setup.token,
@@ -47,18 +47,12 @@ class HeadService {
   void terminated(int signal) { shared_ ? stop() : head_.signal_all(signal); }
 
  private:
-  static constexpr std::uint32_t owner_number = 1;
+  void admit(os::Fd socket) { clients_.admit(link::descriptor_stream(std::move(socket))); }
 
-  void admit(os::Fd socket) {
-    const std::uint32_t number = ++last_client_;
-    auto& channel = clients_[number] = std::make_unique<link::Channel>(
-        context_.loop, context_.messenger.router(), link::descriptor_stream(std::move(socket)),
-        [this, number](const std::string&) {
-          clients_.erase(number);
-          head_.client_left(Name::client(number));
-          if (number == owner_number) context_.quit();
-        });
-    context_.messenger.router().attach_peer(*channel, Name::client(number));
+  void client_left(Name client) {
+    constexpr Name owner = Name::client(1);
+    head_.client_left(client);
+    if (client == owner) context_.quit();
   }
 
   void stop() {
@@ -69,9 +63,9 @@ class HeadService {
   const Context& context_;
   bool shared_;
   Consoles consoles_;
-  std::map<std::uint32_t, std::unique_ptr<link::Channel>> clients_;
+  link::Clients clients_;
   core::Head head_;
-  std::uint32_t last_client_ = 0;
+
   Handle stops_;
   Handle listening_;
 };

@@ -20,21 +20,12 @@ void keep_alive(int socket) {
 }  // namespace
 
 NameServer::NameServer(os::Loop& loop, const link::Listener::Options& options)
-    : loop_(loop),
-      messenger_(loop, Name::head()),
+    : messenger_(loop, Name::head()),
       service_(messenger_, core::Directory::Session::everyone),
-      listener_(loop, options, [this](auto stream) { admit(std::move(stream)); }) {}
-
-void NameServer::admit(std::unique_ptr<link::Stream> stream) {
-  keep_alive(stream->read_fd());
-  const Name client = Name::client(++last_client_);
-  auto channel = std::make_unique<link::Channel>(loop_, messenger_.router(), std::move(stream),
-                                                 [this, client](const std::string& /*cause*/) {
-                                                   service_.client_left(client);
-                                                   clients_.erase(client.rank);
-                                                 });
-  messenger_.router().attach_peer(*channel, client);
-  clients_[client.rank] = std::move(channel);
-}
+      clients_(loop, messenger_.router(), [this](Name client) { service_.client_left(client); }),
+      listener_(loop, options, [this](std::unique_ptr<link::Stream> stream) {
+        keep_alive(stream->read_fd());
+        clients_.admit(std::move(stream));
+      }) {}
 
 }  // namespace muster::agent

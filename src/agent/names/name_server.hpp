@@ -1,10 +1,9 @@
 #pragma once
 
-#include <map>
 #include <memory>
 
 #include "core/names/name_service.hpp"
-#include "link/channel.hpp"
+#include "link/clients.hpp"
 #include "link/listener.hpp"
 
 namespace muster::agent {
@@ -21,14 +20,10 @@ class NameServer {
   core::NameService& service() { return service_; }
 
  private:
-  void admit(std::unique_ptr<link::Stream> stream);
-
-  os::Loop& loop_;
   core::Messenger messenger_;
   core::NameService service_;
   // Closed before the service, so that clients see a lost link and not a refusal of each request.
-  std::map<std::uint32_t, std::unique_ptr<link::Channel>> clients_;
-  std::uint32_t last_client_ = 0;
+  link::Clients clients_;
   link::Listener listener_;
 };
 

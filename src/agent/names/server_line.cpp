@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "link/connect.hpp"
 #include "os/files.hpp"
@@ -69,8 +70,7 @@ void ServerLine::attempt_failed(Failure failure) {
   opening_.reset();
   if (patience_ > Duration{}) {
     failure = {Failure::Kind::unreachable,
-               fmt::format("{} (still, after {:g} s)", failure.message,
-                           std::chrono::duration<double>(patience_).count())};
+               fmt::format("{} (still, after {})", failure.message, format_seconds(patience_))};
   }
   events_.failed(failure);
 }

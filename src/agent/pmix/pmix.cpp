@@ -19,6 +19,8 @@
 namespace muster::agent {
 namespace {
 
+constexpr std::chrono::seconds hearing_patience{30};
+
 void make_folder(const std::string& path) {
   os::check(::mkdir(path.c_str(), 0700), "cannot make " + path);
 }
@@ -91,6 +93,21 @@ class PmixService final : public Feature {
       wanted.erase(job.ranks[local]);
       if (helper) service.messenger_.send(*helper, wire::RankGone{{id(), job.ranks[local]}});
     }
+    void hear_out(std::size_t local, const std::function<void()>& heard) override {
+      if (!helper) return heard();
+      const std::function<void()> done = lifetime.guard([this, local, heard] {
+        if (hearings.erase(local) > 0) heard();
+      });
+      hearings[local] = service.context_.loop.after(hearing_patience, done);
+      const Name rank{id(), job.ranks[local]};
+      core::Messenger& messenger = service.messenger_;
+      messenger.request(*helper, wire::HearOut{rank}, [&messenger, rank, done](const auto& reply) {
+        if (!reply || !reply->finalized) return done();
+        messenger.request(messenger.self(), wire::EnterPhase{rank, wire::Phase::finalized},
+                          [done](const auto&) { done(); });
+      });
+    }
+
     void ranks_failed(const wire::RanksFailed& failed) override {
       // Each of the family's jobs here is told.
       if (family.failed[failed.job].contains(failed.ranks)) return;
@@ -106,6 +123,8 @@ class PmixService final : public Feature {
     IdSet gone;
     std::multimap<Rank, core::Responder<wire::Fetch>> wanted;  // Until then.
     std::vector<core::Responder<wire::AwaitEnd>> watchers;
+    std::map<std::size_t, Handle> hearings;
+    Lifetime lifetime;
   };
 
   void open_door() {
@@ -260,10 +279,9 @@ class PmixService final : public Feature {
   }
 
   void fail(const Served& served, const std::string& cause) {
-    IdSet ranks;
-    for (const Rank rank : served.job.ranks) ranks.insert(rank);
-    messenger_.send(Name::head(), wire::JobFault{served.id(), ranks, 0, status::internal,
-                                                 "lost the PMIx server: " + cause});
+    messenger_.send(Name::head(),
+                    wire::JobFault{served.id(), IdSet::of(served.job.ranks), 0, status::internal,
+                                   "lost the PMIx server: " + cause});
   }
 
   void lose(Name helper, const std::string& cause) {

@@ -131,6 +131,16 @@ void RunningJob::exited(std::size_t local, const os::Exit& exit) {
   job_.pids[local] = 0;
   input_.close(job_.ranks[local]);
   for (const auto& hook : hooks_) hook->rank_ended(local);
+  const bool unfinalized =
+      exit.code == 0 && exit.signal == 0 && !ending_ && crew_.phase(local) == wire::Phase::joined;
+  report_exit(local, exit, unfinalized ? 0 : hooks_.size());
+}
+
+void RunningJob::report_exit(std::size_t local, const os::Exit& exit, std::size_t next_hook) {
+  if (next_hook < hooks_.size()) {
+    return hooks_[next_hook]->hear_out(
+        local, lifetime_.guard([=, this] { report_exit(local, exit, next_hook + 1); }));
+  }
   crew_.ended(
       local,
       {.code = exit.code, .signal = exit.signal, .cpu = exit.cpu, .peak_bytes = exit.peak_bytes});

@@ -34,6 +34,7 @@ class RunningJob final : public core::Ranks {
   os::Command command_for(std::size_t local, std::vector<os::Fd>& ends);
   void adopt(std::size_t local, std::unique_ptr<os::Child> child);
   void exited(std::size_t local, const os::Exit& exit);
+  void report_exit(std::size_t local, const os::Exit& exit, std::size_t next_hook);
   void wind_down();
   void sweep(std::function<void()> swept);
 

@@ -19,7 +19,7 @@ constexpr std::string_view agent_runs = "<muster:agent>";  // Frames follow.
 // Agents work together only if this is the same.
 std::string edition();
 
-std::string pack(const wire::Welcome& welcome);  // Letters only, so it is safe in any script.
+std::string pack(const wire::Welcome& welcome);  // In hexadecimal: safe in any script.
 wire::Welcome unpack(std::string_view text);     // Throws Error.
 
 }  // namespace muster::agent::greeting

@@ -6,6 +6,7 @@
 #include "agent/tree/greeting.hpp"
 #include "agent/tree/launcher.hpp"
 #include "agent/tree/login.hpp"
+#include "base/text.hpp"
 #include "os/fd.hpp"
 #include "os/self.hpp"
 
@@ -144,7 +145,8 @@ class ShellLauncher final : public Launcher {
   }
 
   void ended(HostId id, Login::Stage stage, const os::Exit& exit, const std::string& words) {
-    const std::string why = words.empty() ? base_.argv[0] + " " + describe_exit(exit) : words;
+    const std::string why =
+        words.empty() ? base_.argv[0] + " " + describe_exit(exit.code, exit.signal) : words;
     if (stage == Login::Stage::connecting) return finish(id, why, may_pass(words));
     if (stage == Login::Stage::running) return finish(id, why, Retry::no);
     if (stage == Login::Stage::in_shell && !std::exchange(hosts_.at(id).send, true)) {

@@ -38,6 +38,7 @@ class Shipment final : public JobHooks {
     std::error_code stays;
     std::for_each(placed_.rbegin(), placed_.rend(),
                   [&](const auto& path) { fs::remove(path, stays); });
+    if (!work_.empty() && !fs::is_empty(work_, stays) && !stays) keep_work();
   }
 
   void before_start(const std::function<void()>& go) override {
@@ -55,6 +56,25 @@ class Shipment final : public JobHooks {
     std::set<fs::path> places;  // Where the ranks expect it.
   };
 
+  // Out of the job's folder, which is about to go.
+  void keep_work() const {
+    const fs::path own = context_.folders.path(Folders::In::temporary);
+    const fs::path kept = own.parent_path() / fmt::format("muster-output-{}-{}", job_.launch.label,
+                                                          os::random_token(6));
+    std::error_code error;
+    fs::permissions(work_, fs::perms::owner_all, error);
+    fs::rename(work_, kept, error);
+    const std::string fate = error ? "is lost: " + error.message() : "is in " + kept.string();
+    const std::string host = job_.launch.plan.host_names().at(job_.node);
+    context_.messenger.send(
+        Name::head(),
+        wire::Notice{
+            job_.launch.job, "",
+            fmt::format(
+                "muster: host {} lacks the working directory; what the ranks wrote there {}", host,
+                fate)});
+  }
+
   void list_parcels() {
     wire::JobSpec& spec = job_.launch.spec;
     const fs::path folder = context_.folders.make(Folders::In::temporary, job_.launch.job);
@@ -71,8 +91,8 @@ class Shipment final : public JobHooks {
         ship_program(app, folder / fmt::format("program{}", section));
       }
       if (!context_.is_head() && !fs::is_directory(origin)) {
-        app.directory = folder / "work";
-        fs::create_directory(app.directory);
+        app.directory = work_ = folder / "work";
+        fs::create_directory(work_);
       }
       for (Parcel& parcel : std::ranges::subrange(parcels_.begin(),
                                                   parcels_.begin() + std::ssize(spec.ship_files))) {
@@ -149,12 +169,14 @@ class Shipment final : public JobHooks {
   }
 
   void fail(const Failure& failure) {
-    wire::JobFault fault{.job = job_.launch.job,
-                         .status = failure.kind == Failure::Kind::not_found ? status::not_found
-                                   : failure.kind == Failure::Kind::denied  ? status::not_executable
-                                                                            : status::internal,
-                         .cause = "could not start: " + failure.message};
-    for (const Rank rank : job_.ranks) fault.ranks.insert(rank);
+    const wire::JobFault fault{
+        .job = job_.launch.job,
+        .ranks = IdSet::of(job_.ranks),
+        .status = failure.kind == Failure::Kind::not_found ? status::not_found
+                  : failure.kind == Failure::Kind::denied  ? status::not_executable
+                                                           : status::internal,
+        .cause = "could not start: " + failure.message};
+
     context_.messenger.send(Name::head(), fault);
   }
 
@@ -164,6 +186,7 @@ class Shipment final : public JobHooks {
   std::deque<Parcel> parcels_;
   std::unique_ptr<Download> download_;
   std::vector<fs::path> placed_;
+  fs::path work_;  // Stands in for a working directory that this host lacks.
 };
 
 class Shipping final : public Feature {

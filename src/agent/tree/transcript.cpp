@@ -1,7 +1,6 @@
 #include "agent/tree/transcript.hpp"
 
 #include <array>
-#include <cstring>
 
 #include "base/text.hpp"
 
@@ -46,13 +45,6 @@ std::string Transcript::take() {
   const std::vector<std::string> lines(lines_.begin(), lines_.end());
   lines_.clear();
   return join(lines, "; ");
-}
-
-std::string describe_exit(const os::Exit& exit) {
-  if (exit.signal == 0) return "exited with status " + std::to_string(exit.code);
-  const char* const name = ::sigabbrev_np(exit.signal);
-  return "was killed by " +
-         (name != nullptr ? std::string("SIG") + name : "signal " + std::to_string(exit.signal));
 }
 
 }  // namespace muster::agent

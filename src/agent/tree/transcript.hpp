@@ -4,7 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "os/children.hpp"
+#include "os/fd.hpp"
+#include "os/loop.hpp"
 
 namespace muster::agent {
 
@@ -29,8 +30,5 @@ class Transcript {
   std::deque<std::string> lines_;
   Handle watch_;
 };
-
-// "exited with status 3", or "was killed by SIGKILL".
-std::string describe_exit(const os::Exit& exit);
 
 }  // namespace muster::agent

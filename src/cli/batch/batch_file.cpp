@@ -39,11 +39,7 @@ Batch parse_batch(std::string_view text, std::string_view name, const Surroundin
 wire::JobSpec parse_batch_job(const std::vector<std::string>& words,
                               const Surroundings& surroundings) {
   Launch launch = parse_launch(words, surroundings);
-  if (launch.printout || launch.dry_run || launch.report || !launch.trace_file.empty() ||
-      launch.pool_name) {
-    throw UsageError(
-        "a line of a batch can't have --help, --version, --dry-run, --report, --trace or --pool");
-  }
+
   launch.job.input.to = wire::InputSpec::To::none;
   return std::move(launch.job);
 }

@@ -13,9 +13,9 @@
 #include "agent/guard.hpp"
 #include "agent/tree/greeting.hpp"
 #include "agent/tree/lobby.hpp"
-#include "agent/tree/transcript.hpp"
 #include "agent/tree/uplink.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "os/self.hpp"
 #include "plan/host_list.hpp"
@@ -85,14 +85,13 @@ int stand_guard(agent::Guard& guard) {
 int agent_command(Arguments arguments) {
   const wire::Welcome welcome = take_welcome(arguments);
   os::write_all(STDOUT_FILENO, greeting::agent_runs);
-  agent::Guard guard(welcome.pool_token, welcome.host,
+  agent::Guard guard({welcome.pool_token, welcome.host, welcome.start.temporary_folder},
                      [&](const os::Fd& socket) { serve_parent(welcome, socket); });
   const int code = stand_guard(guard);
   // The parent reports what it finds on stderr.
   if (code > status::signal_base) {
-    os::write_all(
-        STDERR_FILENO,
-        "its agent " + agent::describe_exit({.signal = code - status::signal_base}) + "\n");
+    os::write_all(STDERR_FILENO,
+                  "its agent " + describe_exit(0, code - status::signal_base) + "\n");
   }
   return code;
 }

@@ -25,7 +25,7 @@ struct BatchOptions {
 // Nothing if it printed the help.
 std::optional<BatchOptions> parse_batch_options(Arguments arguments) {
   BatchOptions options;
-  double timeout = 0;
+  wire::Milliseconds timeout{};
   std::vector<std::string>& rest = options.host_options;
   if (!Subcommand("batch FILE",
                   "Runs many jobs, one a line, packed onto the slots. Without --pool, it takes a "
@@ -34,7 +34,7 @@ std::optional<BatchOptions> parse_batch_options(Arguments arguments) {
            .optional("--log", &options.log, "Add a record of each job to this file")
            .optional("--resume", &options.resume, "Skip the jobs that the log shows as succeeded")
            .optional("--retries", &options.rules.retries, "Run a failed job so many more times")
-           .optional("--timeout", &timeout, "Seconds that each job may take")
+           .optional("--timeout", &timeout, "How long each job may take")
            .optional("--output-dir", &options.rules.output_folder,
                      "Write each job's output to LINE.out and LINE.err there")
            .keep_unknown(rest)
@@ -51,11 +51,7 @@ std::optional<BatchOptions> parse_batch_options(Arguments arguments) {
     throw UsageError("with --pool, the hosts are the pool's, so '" + rest.front() +
                      "' can't be used");
   }
-  constexpr double longest = 1e9;
-  if (!(timeout >= 0 && timeout < longest)) throw UsageError("--timeout takes seconds, such as 90");
-  if (timeout > 0)
-    options.rules.timeout =
-        std::chrono::ceil<wire::Milliseconds>(std::chrono::duration<double>(timeout));
+  if (timeout.count() > 0) options.rules.timeout = timeout;
   return options;
 }
 

@@ -2,12 +2,24 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 // Each command takes the arguments after its name, and returns the exit status or throws Error.
 namespace muster::cli {
 
 struct Launch;
 using Arguments = std::span<const std::string>;
+
+struct Command {
+  std::string_view name;
+  int (*run)(Arguments);
+  std::string_view operands;
+  std::string_view help;
+};
+std::span<const Command> commands();
+
+// Runs the command that the arguments name. Called as mpirun or mpiexec, that is always a launch.
+int dispatch(std::string_view called_as, Arguments arguments);
 
 int run_command(Arguments arguments);
 int dry_run(const Launch& launch);
@@ -21,8 +33,7 @@ int names_command(Arguments arguments);
 int ping_command(Arguments arguments);
 int info_command(Arguments arguments);
 
-// How Muster starts its own processes: `muster --as-agent` and `muster --as-pmix-helper`.
+// `muster --as-agent`, which Muster itself runs on other hosts.
 int agent_command(Arguments arguments);
-int pmix_helper_command(Arguments arguments);
 
 }  // namespace muster::cli

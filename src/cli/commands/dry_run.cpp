@@ -3,6 +3,7 @@
 #include "cli/front/screen.hpp"
 #include "cli/options/launch.hpp"
 #include "core/head/roster.hpp"
+#include "os/loop.hpp"
 #include "os/self.hpp"
 #include "os/topology.hpp"
 #include "plan/draw.hpp"
@@ -10,27 +11,19 @@
 namespace muster::cli {
 namespace {
 
-// As the head would number them, if all were like this one.
-std::vector<plan::Host> imagined_hosts(const Launch& launch, const std::string& own_name) {
+// The hosts as a head would number them, if all were like this one.
+std::vector<plan::Host> imagined_hosts(const Launch& launch, std::vector<plan::App>& apps) {
+  const Environment environment = launch.job.environment.unpack();
   const auto topology = std::make_shared<plan::Topology>(
-      launch.topology_file.empty()
-          ? os::discover_topology(launch.pool.start.detail, launch.job.environment.unpack())
-          : os::load_topology(launch.topology_file, launch.job.environment.unpack()));
-  if (launch.pool.hosts.empty()) return {{.entry = {.name = own_name}, .topology = topology}};
-  std::vector<plan::Host> hosts;
-  hosts.reserve(launch.pool.hosts.size());
-  std::optional<std::size_t> own;
-  HostId next = 1;
-  for (const plan::HostEntry& entry : launch.pool.hosts) {
-    if (!entry.user.empty() || !core::names_own_host(entry.name, own_name)) {
-      hosts.push_back({next++, entry, topology});
-    } else if (!own) {
-      own = hosts.size();
-      hosts.push_back({0, entry, topology});
-    } else if (auto& slots = hosts[*own].entry.slots; slots && entry.slots) {
-      *slots += *entry.slots;
-    }
-  }
+      launch.topology_file.empty() ? os::discover_topology(launch.pool.start.detail, environment)
+                                   : os::load_topology(launch.topology_file, environment));
+  os::Loop never_run;
+  core::Messenger messenger(never_run, Name::head());
+  core::Roster roster(messenger, os::host_name(), {}, {});
+  roster.open(launch.pool.hosts);
+  roster.unify_names(apps);
+  std::vector<plan::Host> hosts(roster.up().begin(), roster.up().end());
+  for (plan::Host& host : hosts) host.topology = topology;
   return hosts;
 }
 
@@ -38,15 +31,8 @@ std::vector<plan::Host> imagined_hosts(const Launch& launch, const std::string& 
 
 int dry_run(const Launch& launch) {
   if (launch.pool_name) throw UsageError("--dry-run can't tell where a pool will have room");
-  const std::string own_name = os::host_name();
-  const std::vector<plan::Host> hosts = imagined_hosts(launch, own_name);
   std::vector<plan::App> apps = launch.job.apps;
-  for (plan::App& app : apps) {
-    for (plan::HostEntry& entry : app.hosts) {
-      if (entry.user.empty() && core::names_own_host(entry.name, own_name))
-        entry.name = "localhost";
-    }
-  }
+  const std::vector<plan::Host> hosts = imagined_hosts(launch, apps);
   const plan::Plan plan = plan::place(apps, launch.job.policy, hosts);
   if (launch.json) {
     plan::write_json(plan, hosts, print);

@@ -10,11 +10,11 @@
 #include "cli/subcommand.hpp"
 #include "link/transport.hpp"
 #include "os/files.hpp"
+#include "os/paths.hpp"
 #include "os/self.hpp"
 #include "os/topology.hpp"
 #include "plan/allocation.hpp"
 #include "plan/host_list.hpp"
-#include "tune/paths.hpp"
 #include "tune/program_file.hpp"
 
 namespace muster::cli {
@@ -66,15 +66,14 @@ std::string describe_mpis(const Environment& environment) {
     folders.push_back(folder + "/../lib");
   }
   for (const char* pattern : {"lib/*-linux-gnu*", "lib64/*mpi*/lib", "local/lib"}) {
-    for (std::string& folder : tune::matching("/usr/", pattern))
-      folders.push_back(std::move(folder));
+    for (std::string& folder : os::matching("/usr/", pattern)) folders.push_back(std::move(folder));
   }
   std::string out;
   std::set<std::string> seen;
   for (const std::string& folder : folders) {
     for (const char* pattern : {"libmpi.so.*", "libmpich.so.*"}) {
-      for (const std::string& link : tune::matching(folder + "/", pattern)) {
-        const std::string path = tune::real_path(link);
+      for (const std::string& link : os::matching(folder + "/", pattern)) {
+        const std::string path = os::real_path(link);
         if (!seen.insert(path).second) continue;
         const bool open_mpi = tune::ProgramFile(path).linkage().needs("libopen-pal");
         out += fmt::format("  {:<10}{}\n", open_mpi ? "Open MPI" : "MPICH", path);

@@ -92,19 +92,18 @@ int publish_names(Arguments arguments) {
 int look_up_names(Arguments arguments) {
   wire::Lookup request{.who = {.pool = os::random_token(16)}};
   bool wait = false;
-  double timeout = 0;
+  wire::Milliseconds timeout{};
   NamesClient client("lookup",
                      "Prints the value of each name on a line, or nothing if one is missing.");
   client.command()
       .required("KEY", &request.keys, "The names")
       .optional("--wait", &wait, "Wait until they are all there")
-      .optional("--timeout", &timeout, "Wait, for at most so many seconds");
+      .optional("--timeout", &timeout, "Wait, for at most so long");
   if (!client.command().parse(arguments)) return 0;
   // Asking for all or none leaves a name that goes with its first read alone, if another is
   // missing.
   request.wait = request.keys.size();
-  const auto limit = std::chrono::ceil<wire::Milliseconds>(seconds_of(timeout, "--timeout"));
-  if (!wait || timeout > 0) request.timeout = limit;
+  if (!wait || timeout.count() > 0) request.timeout = timeout;
   if (request.keys.size() == 1 && request.timeout == wire::Milliseconds{}) request.wait = 0;
   // With a pool of its own, the lookup ends if this process does.
   client.ask(wire::JoinNames{request.who.pool});
@@ -112,7 +111,7 @@ int look_up_names(Arguments arguments) {
   try {
     for (auto& name : client.ask(request).found) values[name.key] = std::move(name.value.bytes);
   } catch (const Error& error) {
-    if (error.status() != status::timeout || timeout > 0) throw;
+    if (error.status() != status::timeout || timeout.count() > 0) throw;
     throw Error("not all of these names are there: " + join(request.keys, ", "), 1);
   }
   std::string text;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "agent/head/service.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/front/screen.hpp"
 #include "cli/names/server_call.hpp"
@@ -12,7 +13,8 @@ namespace {
 
 link::Contact locate_pinged(const std::string& target) {
   if (target.find(':') != std::string::npos) return agent::locate_server(target);
-  if (os::connect_local("pool/" + target)) return {.socket = "pool/" + target};
+  if (os::connect_local(agent::pool_sockets + target))
+    return {.socket = agent::pool_sockets + target};
   throw Error(target + " is not one of your pools on this host, nor a URI or file:PATH");
 }
 
@@ -20,14 +22,14 @@ link::Contact locate_pinged(const std::string& target) {
 
 int ping_command(Arguments arguments) {
   std::string target;
-  double timeout = 5;
+  std::chrono::milliseconds limit{5000};
   if (!Subcommand("ping", "Checks that a name server or a pool answers.")
            .required("TARGET", &target, "A URI, file:PATH that holds one, or a pool's name")
-           .optional("--timeout", &timeout, "Seconds to wait for the answer (5)")
+           .optional("--timeout", &limit, "How long to wait for the answer (5 s)")
            .parse(arguments)) {
     return 0;
   }
-  const Duration limit = seconds_of(timeout, "--timeout");
+
   const link::Contact contact = locate_pinged(target);
   ServerCall call([&] { return link::Contact(contact); }, {}, limit);
   const Duration start = call.now();

@@ -39,7 +39,7 @@ int keep_pool(agent::HeadSetup setup) {
   ::setsid();
   os::check(::chdir("/"), "chdir");
   setup.listener = os::keep_only(std::move(setup.listener));
-  agent::Guard guard(setup.token, 0, [&](os::Fd owner) {
+  agent::Guard guard({setup.token, 0, setup.pool.start.temporary_folder}, [&](os::Fd owner) {
     agent::serve_as_head(std::move(setup), std::move(owner));
   });
   setup.listener.close();

@@ -16,7 +16,7 @@ PoolAccess::PoolAccess(const std::string& name) : name_(name) { connect(connect_
 PoolAccess::PoolAccess(wire::PoolSpec pool, bool shared, plan::Detail own_detail) {
   const std::string token = os::random_token(16);
   std::string name = std::to_string(::getpid());
-  guard_.emplace(token, 0, [&](os::Fd owner) {
+  guard_.emplace(agent::Folders::Home{token, 0, pool.start.temporary_folder}, [&](os::Fd owner) {
     os::Fd listener = os::listen_local(agent::pool_sockets + name);
     if (!listener) {  // Containers that share a network have the same pids.
       name += "-" + os::random_token(6);
@@ -46,7 +46,7 @@ Error PoolAccess::loss(const Failure& failure) {
   const int status = guard_->wait();
   return Error(fmt::format("lost host {}: its agent {}", os::host_name(),
                            status > status::signal_base
-                               ? fmt::format("died of signal {}", status - status::signal_base)
+                               ? describe_exit(0, status - status::signal_base)
                                : std::string("has ended")));
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
+
 namespace muster::cli {
 namespace {
 
@@ -21,19 +23,11 @@ ServerCall::ServerCall(std::function<link::Contact()> locate, Duration patience,
              .busy = [] { return true; }}) {
   if (limit > Duration{}) {
     limit_ = loop_.after(limit, [limit] {
-      throw Error(fmt::format("no answer in {:g} s", std::chrono::duration<double>(limit).count()),
-                  status::timeout);
+      throw Error(fmt::format("no answer in {}", format_seconds(limit)), status::timeout);
     });
   }
   line_.want();
   while (!line_.is_open()) loop_.run_once();
-}
-
-Duration seconds_of(double seconds, const std::string& option) {
-  if (seconds >= 0 && seconds < 1e9) {
-    return std::chrono::ceil<Duration>(std::chrono::duration<double>(seconds));
-  }
-  throw UsageError(option + " takes a number of seconds, from 0 up");
 }
 
 }  // namespace muster::cli

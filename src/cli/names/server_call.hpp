@@ -32,7 +32,4 @@ class ServerCall {
   Handle limit_;
 };
 
-// For an option in seconds. Throws UsageError.
-Duration seconds_of(double seconds, const std::string& option);
-
 }  // namespace muster::cli

@@ -79,10 +79,4 @@ struct Draft {
   [[nodiscard]] std::string read_file(const std::string& path) const;
 };
 
-// "30", "0.5", "250ms", "5m", "2h" or "1:30:00". Throws UsageError.
-wire::Milliseconds parse_duration(std::string_view text);
-
-// The items of "a,b", without empty ones.
-std::vector<std::string> split_list(std::string_view text, char separator = ',');
-
 }  // namespace muster::cli

@@ -2,7 +2,9 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "cli/duration.hpp"
 #include "cli/options/table.hpp"
 #include "plan/words.hpp"
 
@@ -94,6 +96,8 @@ constexpr Option start_options[] = {
      [](Draft& d, Values) { d.forward_x = false; }},
     {"--agent-path", "FILE", "Where Muster is on the other hosts, if not where it is here.",
      [](Draft& d, Values v) { d.start.agent_path = v.first; }},
+    {"--tmpdir", "DIR", "Keep Muster's and the MPI's temporary files in DIR, on every host.",
+     [](Draft& d, Values v) { d.start.temporary_folder = d.absolute(v.first); }},
     {"--fanout", "N",
      "Each host starts up to N others; with 0, this one starts all. The default is 32.",
      [](Draft& d, Values v) { d.start.fanout = plan::parse_count(v.first, 0); }},
@@ -120,7 +124,7 @@ constexpr Option names_options[] = {
     {"--names --ompi-server -nameserver", "URI|file:PATH", "Publish names on this server.",
      [](Draft& d, Values v) {
        constexpr std::string_view mark = "file:";
-       const bool in_file = plan::lower_case(v.first).starts_with(mark);
+       const bool in_file = lower_case(v.first).starts_with(mark);
        d.names.server = in_file ? "file:" + d.absolute(v.first.substr(mark.size())) : v.text();
      }},
     {"--wait-for-server", "", "Wait for that server to come up.",

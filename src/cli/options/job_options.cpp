@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/duration.hpp"
 #include "cli/options/help.hpp"
 #include "cli/options/parameters.hpp"
 #include "cli/options/table.hpp"
@@ -16,7 +18,7 @@ void set_variable(Environment& environment, std::string_view name, std::string_v
 }
 
 void export_variable(Draft& draft, Values values) {
-  const auto [name, value] = plan::cut(values.first, '=');
+  const auto [name, value] = cut(values.first, '=');
   if (name != values.first || name.empty()) return set_variable(draft.exports(), name, value);
   for (const auto& [found, text] : draft.variables_matching(name)) draft.exports()[found] = text;
 }
@@ -27,7 +29,7 @@ Inheritance only(std::string_view list) {
 }
 
 void set_personality(Draft& draft, Values values) {
-  const std::string name = plan::lower_case(values.first);
+  const std::string name = lower_case(values.first);
   if (name == "ompi" || name == "ompi4" || name == "ompi5") {
     draft.job.personality = wire::Personality::ompi;
   } else if (name == "hydra" || name == "mpich") {
@@ -40,7 +42,7 @@ void set_personality(Draft& draft, Values values) {
 }
 
 void set_fault_tolerance(Draft& draft, Values values) {
-  const std::string name = plan::lower_case(values.first);
+  const std::string name = lower_case(values.first);
   if (name == "ulfm" || name == "mpi" || name == "yes" || name == "true") {
     draft.job.tolerance = wire::Tolerance::ulfm;
   } else if (name != "no" && name != "false") {
@@ -56,7 +58,7 @@ void set_timeout(Draft& draft, Values values) {
 }
 
 void set_universe(Draft& draft, Values values) {
-  const std::string word = plan::lower_case(values.first);
+  const std::string word = lower_case(values.first);
   draft.job.universe.reset();
   if (word != "system" && word != "infinite") draft.job.universe = plan::parse_count(word);
 }

@@ -11,7 +11,6 @@
 #include "cli/options/hosts.hpp"
 #include "cli/options/parameters.hpp"
 #include "cli/options/table.hpp"
-#include "plan/words.hpp"
 
 namespace muster::cli {
 namespace {
@@ -135,7 +134,7 @@ class WordReader {
     const std::string_view first = attached ? *attached : next();
     const bool assignment = option.values == "NAME=VALUE";
     if (assignment && first.find('=') != std::string_view::npos) {
-      const auto [name, value] = plan::cut(first, '=');
+      const auto [name, value] = cut(first, '=');
       return {name, value};
     }
     return {first, assignment || option.values.find(' ') != std::string_view::npos ? next() : ""};
@@ -216,8 +215,10 @@ Launch parse_launch(std::span<const std::string> arguments, const Surroundings& 
   WordReader reader(draft, false);
   reader.read(arguments);
   if (!launch.printout && !draft.app_file.empty()) reader.read_app_file();
-  if (surroundings.in_batch && (launch.printout || launch.pool_name || launch.dry_run)) {
-    throw UsageError("a line of a batch takes none of --help, --version, --pool and --dry-run");
+  if (surroundings.in_batch && (launch.printout || launch.dry_run || launch.report ||
+                                !launch.trace_file.empty() || launch.pool_name)) {
+    throw UsageError(
+        "a line of a batch can't have --help, --version, --dry-run, --report, --trace or --pool");
   }
   if (launch.printout) return std::move(launch);
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/options/table.hpp"
 #include "plan/words.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 
 // `name` is as in "PATH[:]", which gives the separator.
 void extend_variable(Draft& draft, std::string_view name, std::string_view more, bool in_front) {
-  const auto [variable, rest] = plan::cut(name, '[');
+  const auto [variable, rest] = cut(name, '[');
   if (variable.empty() || rest.size() != 2 || rest.back() != ']') {
     throw UsageError(fmt::format("'{:.80}' is not a name and a separator, as in PATH[:]", name));
   }
@@ -30,7 +31,7 @@ void unset_variables(Draft& draft, Values values) {
 }
 
 void set_display(Draft& draft, Values values) {
-  for (const std::string& item : split_list(plan::lower_case(values.first))) {
+  for (const std::string& item : split_list(lower_case(values.first))) {
     if (!item.starts_with("map") && !item.starts_with("bind") && !item.starts_with("alloc") &&
         !item.starts_with("topo") && !item.starts_with("cpus")) {
       throw UsageError(
@@ -41,8 +42,8 @@ void set_display(Draft& draft, Values values) {
 }
 
 void set_runtime_options(Draft& draft, Values values) {
-  for (const std::string& item : split_list(plan::lower_case(values.first))) {
-    const auto [key, value] = plan::cut(item, '=');
+  for (const std::string& item : split_list(lower_case(values.first))) {
+    const auto [key, value] = cut(item, '=');
     const auto on = [text = value] { return text.empty() || plan::parse_truth(text); };
     if (key == "timeout" || key == "max-restarts") {
       apply_option(draft, key, value);
@@ -90,6 +91,8 @@ constexpr Option older_options[] = {
      "Takes timeout=, max-restarts=, donotlaunch, recoverable, continuous and "
      "error-nonzero-status.",
      set_runtime_options},
+    {"--disable-recovery -enable-auto-cleanup", "", "A failure ends the job, which is the default.",
+     [](Draft& d, Values) { d.job.tolerance = wire::Tolerance::none; }},
     {"--set-env", "NAME[=VALUE]", "As -x.",
      [](Draft& d, Values v) { apply_option(d, "x", v.first); }},
     {"--unset-env", "NAME", "Withhold a variable of the caller's, or all that match NAME*.",
@@ -124,7 +127,7 @@ constexpr Option accepted_options[] = {
     {"--get-stack-traces --report-state-on-timeout", "",
      "A job that reaches its time limit always shows its stacks."},
     {"--show-progress", "", "A slow start always shows its progress on a terminal."},
-    {"--disable-recovery -enable-auto-cleanup", "", "A failure ends the job by default."},
+
     {"--leave-session-attached --debug-daemons-file", "", "Agents always report their errors."},
     {"--do-not-resolve -disable-hostname-propagation -enable-hostname-propagation", "",
      "Host names are used as they are written."},
@@ -138,7 +141,7 @@ constexpr Option accepted_options[] = {
     {"-localhost", "NAME", "No host needs this one's name."},
     {"-demux", "NAME", "Muster has one event loop."},
     {"-topolib", "NAME", "Muster always uses hwloc."},
-    {"--tmpdir", "DIR", "Muster keeps only sockets and small files, and removes them."},
+
 };
 
 constexpr Option refused_options[] = {

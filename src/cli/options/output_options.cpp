@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/options/table.hpp"
 #include "plan/words.hpp"
 
@@ -9,11 +10,7 @@ namespace muster::cli {
 namespace {
 
 // A path as part of a pattern.
-std::string escape_percent(std::string_view path) {
-  std::string out;
-  for (const char c : path) out.append(c == '%' ? 2 : 1, c);
-  return out;
-}
+std::string escape_percent(std::string_view path) { return replace_all(path, '%', "%%"); }
 
 std::string absolute_pattern(const Draft& draft, std::string_view pattern) {
   if (pattern.empty() || pattern.starts_with('/')) return draft.absolute(pattern);
@@ -26,7 +23,7 @@ void write_to_files(Draft& draft, std::string_view text, bool in_folders) {
   draft.output.copy_files = true;
   for (auto mark = text.find_last_of(":,"); mark != std::string_view::npos;
        mark = text.find_last_of(":,")) {
-    const std::string word = plan::lower_case(text.substr(mark + 1));
+    const std::string word = lower_case(text.substr(mark + 1));
     if (word != "nocopy" && word != "copy" && word != "nojobid" && word != "raw") break;
     if (word == "nocopy") draft.output.copy_files = false;
     if (word == "nojobid") with_job = false;
@@ -41,8 +38,8 @@ void write_to_files(Draft& draft, std::string_view text, bool in_folders) {
 
 void set_output_directives(Draft& draft, Values values) {
   for (const std::string& item : split_list(values.first)) {
-    const auto [written, path] = plan::cut(item, '=');
-    const std::string key = plan::lower_case(plan::cut(written, ':').first);
+    const auto [written, path] = cut(item, '=');
+    const std::string key = lower_case(cut(written, ':').first);
     if (key == "dir" || key == "directory" || key == "file" || key == "filename") {
       write_to_files(draft, path, key.starts_with("dir"));
     } else if (key == "tag" || key == "timestamp") {

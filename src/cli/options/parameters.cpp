@@ -8,6 +8,7 @@
 #include "cli/options/table.hpp"
 #include "os/files.hpp"
 #include "plan/words.hpp"
+#include "tune/mca.hpp"
 
 namespace muster::cli {
 namespace {
@@ -80,6 +81,7 @@ constexpr Setting parameter_table[] = {
      }},
     {"orte_max_restarts", "--max-restarts"},
     {"odls_base_sigkill_timeout", "--grace"},
+    {"orte_tmpdir_base prte_tmpdir_base", "--tmpdir"},
     {"orte_startup_timeout", "--start-timeout"},
     {"pmix_server_uri", "--names"},
     {"mpi_ft_enable", "--with-ft ulfm",
@@ -137,7 +139,7 @@ void apply_setting(Draft& draft, const Setting& setting, std::string_view name,
 // Calls `visit` with each of a setting's names.
 void for_each_name(const Setting& setting, auto visit) {
   for (std::string_view rest = setting.names; !rest.empty();) {
-    const auto [name, others] = plan::cut(rest, ' ');
+    const auto [name, others] = cut(rest, ' ');
     visit(name);
     rest = others;
   }
@@ -148,11 +150,6 @@ std::string_view unquoted(std::string_view value) {
   return quoted ? value.substr(1, value.size() - 2) : value;
 }
 
-std::pair<std::string_view, std::string_view> read_assignment(std::string_view line) {
-  const auto [name, value] = plan::cut(line, '=');
-  return {trim(name), unquoted(trim(value))};
-}
-
 // The MPI reads the same file for its own parameters.
 void read_user_parameters(Draft& draft) {
   const auto home = lookup(draft.surroundings.environment, "HOME");
@@ -160,8 +157,8 @@ void read_user_parameters(Draft& draft) {
   const std::string path = *home + "/.openmpi/mca-params.conf";
   for_each_line(os::try_read_file(path).value_or(""), path,
                 [&](std::string_view line, std::size_t) {
-                  const auto [name, value] = read_assignment(line.substr(0, line.find('#')));
-                  set_launcher_parameter(draft, name, value);
+                  const auto [name, value] = tune::read_mca_line(line);
+                  set_launcher_parameter(draft, name, unquoted(value));
                 });
 }
 
@@ -193,8 +190,8 @@ void set_parameter(Draft& draft, std::string_view name, std::string_view value, 
 void read_tuning_file(Draft& draft, const std::string& path) {
   for_each_line(draft.read_file(path), path, [&](std::string_view line, std::size_t) {
     if (!line.starts_with('-')) {
-      const auto [name, value] = read_assignment(line);
-      return set_parameter(draft, name, value);
+      const auto [name, value] = cut(line, '=');
+      return set_parameter(draft, trim(name), trim(value));
     }
     const std::vector<std::string> words = split_words(line);
     for (std::size_t at = 0; at < words.size();) {

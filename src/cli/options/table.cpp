@@ -6,16 +6,13 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "plan/words.hpp"
 
 namespace muster::cli {
 namespace {
 
 bool has_name(const Option& option, std::string_view name) {
-  for (std::string_view rest = option.names; !rest.empty();) {
-    const auto [first, others] = plan::cut(rest, ' ');
-    if (without_dashes(first) == name) return true;
-    rest = others;
+  for (std::string_view rest = option.names; !rest.empty(); rest = cut(rest, ' ').second) {
+    if (without_dashes(cut(rest, ' ').first) == name) return true;
   }
   return false;
 }
@@ -74,7 +71,7 @@ void apply_option(Draft& draft, std::string_view name, std::string_view value) {
 
 std::string_view nearest_option(std::string_view name) {
   constexpr std::size_t longest = 64;
-  const std::string typed = plan::lower_case(name.substr(0, longest));
+  const std::string typed = lower_case(name.substr(0, longest));
   std::string_view best;
   std::size_t least = 2 + typed.size() / 3;
   for (const Topic* topic : topics()) {

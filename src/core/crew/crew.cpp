@@ -50,9 +50,7 @@ void Crew::input_taken(std::uint64_t total, bool closed) {
 }
 
 void Crew::fault(IdSet ranks, int status, std::string cause) {
-  if (ranks.empty()) {
-    for (const Rank rank : ranks_) ranks.insert(rank);
-  }
+  if (ranks.empty()) ranks = IdSet::of(ranks_);
   tell_head(wire::JobFault{job_, std::move(ranks), 0, status, std::move(cause)});
 }
 

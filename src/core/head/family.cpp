@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/text.hpp"
 #include "core/tools/stack_tree.hpp"
 
 namespace muster::core {
@@ -217,8 +218,8 @@ void Family::time_out() {
   watch_for_stall();
   if (was_ending) return;
   ending_ = Ending::by_muster;
-  std::string text = fmt::format("the job hit its time limit of {:g} s (--timeout)",
-                                 std::chrono::duration<double>(spec().timeout.value()).count());
+  std::string text = fmt::format("the job hit its time limit of {} (--timeout)",
+                                 format_seconds(spec().timeout.value()));
   if (!office_.roster.settled()) text += ", still waiting for " + office_.roster.awaited().names[0];
   verdict_.declare(status::timeout, text);
   verdict_.overrule(status::timeout);

@@ -35,8 +35,7 @@ Head::Head(Messenger& messenger, Setup setup)
       tools_(office_) {
   serve_clients();
   serve_hosts();
-  if (setup_.hosts.empty()) setup_.hosts.push_back({.name = setup_.own_name});
-  roster_.add(std::exchange(setup_.hosts, {}));
+  roster_.open(std::exchange(setup_.hosts, {}));
 }
 
 void Head::serve_clients() {

@@ -27,6 +27,10 @@ Roster::Roster(Messenger& messenger, std::string own_name, plan::Topology own_to
       messenger.on<wire::HostsLost>([this](Name, const wire::HostsLost& lost) { lose(lost); }));
 }
 
+void Roster::open(const std::vector<plan::HostEntry>& entries) {
+  entries.empty() ? add({{.name = own_name_}}) : add(entries);
+}
+
 void Roster::add(const std::vector<plan::HostEntry>& entries) {
   if (records_.size() + entries.size() > limits::hosts + 1) {
     throw UsageError(fmt::format("a pool can have at most {} hosts", limits::hosts));

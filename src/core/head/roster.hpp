@@ -28,6 +28,8 @@ class Roster {
 
   Roster(Messenger& messenger, std::string own_name, plan::Topology own_topology, Events events);
 
+  // The pool's first hosts. None stands for the head's own.
+  void open(const std::vector<plan::HostEntry>& entries);
   // Starts those of the hosts that are new.
   void add(const std::vector<plan::HostEntry>& entries);
   // Makes all the names of the head's own host the same one.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -13,13 +12,8 @@
 namespace muster::core {
 
 std::string describe_end(const wire::RankEnd& end) {
-  if (end.signal != 0) {
-    const char* const name = ::sigabbrev_np(end.signal);
-    return fmt::format("died of signal {}{}", end.signal,
-                       name == nullptr ? "" : fmt::format(" (SIG{})", name));
-  }
-  return end.code != 0 ? fmt::format("exited with status {}", end.code)
-                       : "exited without calling finalize";
+  return end.code != 0 || end.signal != 0 ? describe_exit(end.code, end.signal)
+                                          : "exited without calling finalize";
 }
 
 bool ends_job(int signal) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "wire/tree.hpp"
 
 namespace muster::core {
@@ -42,8 +43,7 @@ void Heartbeat::tick() {
     if (watch.missed < beats_per_timeout) {
       watch.neighbour.link->send(beat(watch.neighbour.name));
     } else if (const auto silent = std::exchange(watch.neighbour.silent, nullptr)) {
-      silent(fmt::format("it has been silent for {:g} s",
-                         std::chrono::duration<double>(timeout_).count()));
+      silent(fmt::format("it has been silent for {}", format_seconds(timeout_)));
     }
   }
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/text.hpp"
+
 namespace muster::core {
 namespace {
 
@@ -63,8 +65,8 @@ Starter::Target Tree::add_child(wire::Grow branch) {
   child.first_try = messenger_.scheduler().now();
   if (settings_.start_timeout > Duration::zero()) {
     child.deadline = messenger_.scheduler().after(settings_.start_timeout, [this, host] {
-      failed(host, fmt::format("its agent did not start within {:g} s",
-                               std::chrono::duration<double>(settings_.start_timeout).count()));
+      failed(host, fmt::format("its agent did not start within {}",
+                               format_seconds(settings_.start_timeout)));
     });
   }
   return {host, child.branch.hosts.front()};

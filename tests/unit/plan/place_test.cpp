@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "plan/claims.hpp"
 #include "plan/draw.hpp"
 #include "plan/gpus.hpp"
@@ -162,6 +164,26 @@ TEST(Drawing, ShowsALargeJobsLikeHostsOnce) {
   const auto hosts = hosts_like(machine(1, 1), 2000);
   EXPECT_EQ(draw(place(job_of({}), {}, hosts), hosts),
             "host n0: 1 rank on 1 slot\n  rank 0  [~]  not bound\nhosts n[1-1999]: the same\n");
+}
+
+// With a search of all blocks for each rank, this would run for minutes.
+TEST(Plan, FindsEveryRankOfALargeShuffledJob) {
+  constexpr std::uint32_t host_count = 10'000;
+  const auto hosts = hosts_like(machine(1, 2), host_count);
+  std::minstd_rand random(1);  // NOLINT(cert-msc*)
+  std::vector<std::vector<Rank>> expected(host_count);
+  Policy policy;
+  for (Rank rank = 0; rank < 100'000; ++rank) {
+    const auto host = rank < host_count / 2 ? rank : static_cast<HostId>(random() % host_count);
+    expected[host].push_back(rank);
+    policy.mapping.pins.push_back({.host = hosts[host].entry.name});
+  }
+  const Plan plan = place(job_of(std::nullopt), policy, hosts);
+  for (HostId host = 0; host < host_count; ++host) {
+    const auto node = plan.node_at(host);
+    ASSERT_EQ(node ? plan.ranks_on(*node) : std::vector<Rank>(), expected[host]);
+    for (const Rank rank : expected[host]) ASSERT_EQ(plan.host_of(plan.node_of(rank)), host);
+  }
 }
 
 }  // namespace

@@ -1,13 +1,15 @@
-#include "tune/paths.hpp"
+#include "os/paths.hpp"
 
 #include <glob.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <filesystem>
 
-namespace muster::tune {
+namespace muster::os {
 
 std::string folder_of(std::string_view path) {
   const auto slash = path.rfind('/');
@@ -26,6 +28,11 @@ bool is_regular_file(const std::string& path) {
   return ::stat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode);
 }
 
+std::string writable_or(const std::string& folder, const std::string& otherwise) {
+  const bool usable = ::access(folder.c_str(), W_OK | X_OK) == 0;
+  return usable ? std::filesystem::absolute(folder).string() : otherwise;
+}
+
 std::vector<std::string> matching(const std::string& folder, std::string_view pattern) {
   std::string text;
   for (const char letter : folder) {
@@ -41,4 +48,4 @@ std::vector<std::string> matching(const std::string& folder, std::string_view pa
   return paths;
 }
 
-}  // namespace muster::tune
+}  // namespace muster::os

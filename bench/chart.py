@@ -10,7 +10,12 @@ from bench.table import number
 WIDTH, TOP, ROW_HEIGHT = 1040, 64, 18
 LEFT, RIGHT = 490, 880  # of the plot
 TICKS = (0.2, 0.5, 1, 2, 5, 10, 20, 50)
-COLOURS = {"met": "#2b7bba", "missed": "#d1495b", "failed": "#d1495b"}
+COLOURS = {
+    "met": "#2b7bba",
+    "beyond the floor": "#e39b2d",
+    "missed": "#d1495b",
+    "failed": "#d1495b",
+}
 GREY = "#9aa0a6"
 
 
@@ -52,7 +57,10 @@ def chart(suites: Mapping[str, Sequence[Row]]) -> str:
             y += ROW_HEIGHT
     height = y + 10
 
-    key = "Right of 1x is a win. Blue: target met. Red: missed. Grey: no target. Tick: the target."
+    key = (
+        "Right of 1x is a win. Blue: target met. Red: missed. Orange: missed, and by the floor too."
+        " Grey: no target. Tick: the target."
+    )
     frame = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}"'
         f' height="{height}" font-family="sans-serif" font-size="12">',

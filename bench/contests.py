@@ -9,6 +9,7 @@ from bench.results import Row, Target
 from tests.kit.mpis import MPIS, Mpi, world_lines
 
 BARE = "bare loop"
+RELAY = "bare relay"
 HYDRA = ("Hydra 4", "Hydra 5")
 
 # The command line of a launcher, up to -n.

@@ -46,6 +46,9 @@ class Bench:
     def mpis(self) -> list[Mpi]:
         return [mpi for mpi in MPIS.values() if mpi.installed]
 
+    def wants(self, work: str) -> bool:
+        return self._only in work
+
     def program(self, name: str, mpi: Mpi | None = None, flags: Sequence[str] = ()) -> Path:
         """Compiles bench/programs/NAME or, failing that, tests/e2e/programs/NAME."""
         source = ROOT / "bench/programs" / name
@@ -74,6 +77,7 @@ class Bench:
         ours: Trial,
         peers: Mapping[str, Trial] | None = None,
         *targets: Target,
+        floor: str = "",
         unit: str = "s",
         runs: int = 31,
         budget: float = 1,
@@ -83,8 +87,8 @@ class Bench:
         A contender sits out the later turns once it has had `budget` seconds and three good runs,
         or has spent `budget` seconds on bad ones.
         """
-        row = Row(work, unit, Samples(), {name: Samples() for name in peers or {}}, targets)
-        if self._only not in work:
+        row = Row(work, unit, Samples(), {name: Samples() for name in peers or {}}, targets, floor)
+        if not self.wants(work):
             return row
         contenders = [_Contender("Muster", ours, row.ours)]
         contenders += [

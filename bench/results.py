@@ -1,10 +1,10 @@
 """What was measured, and whether it meets its target. Every figure is better when it is lower."""
 
 import statistics
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-Verdict = Literal["met", "missed", "failed", "no target", "not measured"]
+Verdict = Literal["met", "beyond the floor", "missed", "failed", "no target", "not measured"]
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Samples:
 
 @dataclass(frozen=True)
 class Ratio:
-    """A target: the best of the named peers (of all, if none is named) over Muster."""
+    """A target: the best of the named peers (or of all but the floor) over Muster."""
 
     least: float
     peers: tuple[str, ...]
@@ -53,6 +53,7 @@ class Row:
     ours: Samples = field(default_factory=Samples)
     peers: dict[str, Samples] = field(default_factory=dict)
     targets: tuple[Target, ...] = ()  # Meeting any one of them is enough.
+    floor: str = ""  # The peer that does the least that the work takes, and is no launcher.
     needs: str = ""  # What this machine lacks, if the row could not be measured.
 
     def ratio(self, peers: tuple[str, ...] = ()) -> tuple[float, str] | None:
@@ -60,7 +61,7 @@ class Row:
         medians = [
             (samples.median, name)
             for name, samples in self.peers.items()
-            if samples.median and (not peers or name in peers)
+            if samples.median and (name in peers if peers else name != self.floor)
         ]
         if not medians or not self.ours.median:
             return None
@@ -83,7 +84,13 @@ class Row:
         if not self.targets:
             return "no target"
         outcomes = {self.meets(target) for target in self.targets}
-        return "met" if True in outcomes else "missed" if False in outcomes else "not measured"
+        if False not in outcomes or True in outcomes:
+            return "met" if True in outcomes else "not measured"
+        if self.floor and self.peers[self.floor].good:
+            least = replace(self, ours=self.peers[self.floor])
+            if not any(map(least.meets, self.targets)):
+                return "beyond the floor"
+        return "missed"
 
     @property
     def ratio_targets(self) -> list[Ratio]:

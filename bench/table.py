@@ -35,6 +35,8 @@ def _target(target: Target, unit: str) -> str:
 
 def _ratios(row: Row) -> str:
     ratios = [row.ratio(target.peers) for target in row.ratio_targets] or [row.ratio()]
+    if row.floor:
+        ratios.append(row.ratio((row.floor,)))
     return "; ".join(
         f"{number(times)}x {peer}" if times >= 1 else f"{number(1 / times)}x behind {peer}"
         for times, peer in filter(None, ratios)
@@ -49,7 +51,7 @@ def line(row: Row) -> str:
         ", ".join(f"{name} {_samples(samples, row.unit)}" for name, samples in row.peers.items()),
         _ratios(row),
         "; or ".join(_target(target, row.unit) for target in row.targets),
-        f"**{verdict}**" if verdict in ("missed", "failed") else verdict,
+        f"**{verdict}**" if verdict in ("beyond the floor", "missed", "failed") else verdict,
     ]
     if row.needs:
         cells[-1] += f": needs {row.needs}"

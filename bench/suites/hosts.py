@@ -2,8 +2,10 @@
 
 import contextlib
 import math
+import os
 import re
 import shlex
+import signal
 import subprocess
 import time
 from collections.abc import Iterator
@@ -22,6 +24,7 @@ TITLE = "Across hosts"
 ORDER = 30
 
 SHELLS = "bare remote shells"
+AGENTS = "bare agents"
 BULK = 256_000_000
 
 
@@ -47,21 +50,36 @@ class Hosts:
         for count in (16, 128):
             shells: Launcher = [bench.program("log_in.c"), stand_in_shell(), *stand_in_names(count)]
             peers = {**self.peers(count, "mpich"), SHELLS: shells}
+            trials = {name: self.timed(words, "true") for name, words in peers.items()}
+            trials[AGENTS] = self.timed(shells, f"{bench.program('bare_relay.c')} -n 1 true")
             yield bench.compare(
                 f"`true` on {count} stand-in hosts",
                 self.timed(self.muster(count), "true"),
-                {name: self.timed(words, "true") for name, words in peers.items()},
+                trials,
                 faster(2, *HYDRA),
                 within(1.5, SHELLS),
+                floor=AGENTS,
                 budget=2,
             )
         for mpi in bench.mpis:
             if mpi.family == "openmpi":
                 yield self.hello_row(mpi)
-        for work, trial in (("stdin to", self.input), ("output from", self.output)):
-            theirs = {name: trial(words) for name, words in self.peers(1).items()}
+        relay = [bench.program("bare_relay.c"), "-n", 1]
+        for work, trial, floors in (
+            ("stdin to", self.input, {}),
+            ("output from", self.output, {"two bare relays": relay * 2}),
+        ):
+            theirs = {name: trial(words) for name, words in {**self.peers(1), **floors}.items()}
             work = f"256 MB of {work} a rank on a stand-in host"
-            yield bench.compare(work, trial(self.muster(1)), theirs, faster(2))
+            floor = next(iter(floors), "")
+            yield bench.compare(
+                work, trial(self.muster(1)), theirs, faster(2), floor=floor, budget=3
+            )
+        for work, number, most in (
+            ("An agent is killed, until Muster exits", signal.SIGKILL, 1),
+            ("An agent falls silent, until Muster exits", signal.SIGSTOP, 10),
+        ):
+            yield bench.compare(work, partial(self.fault, number), {}, AtMost(most), runs=3)
         idle = cache(self.idle)
         work = "An idle agent: resident memory"
         yield bench.compare(work, lambda: idle()[0], {}, AtMost(8), unit="MiB", runs=1)
@@ -112,6 +130,16 @@ class Hosts:
     def emit(self) -> str:
         return f"{self.bench.program('emit.c')} 80 {BULK // 80} 800"
 
+    def fault(self, number: int) -> float:
+        rank = ["sh", "-c", "echo $PPID; exec sleep 60"]
+        job = self.bench.sandbox.start([self.bench.muster, *stand_in_options(2), *rank])
+        agent = int(job.read_lines(2)[0])
+        start = time.perf_counter()
+        os.kill(agent, number)
+        result = job.finish()
+        assert result.status == 125 and "lost host" in result.err, result
+        return time.perf_counter() - start
+
     def idle(self) -> tuple[float, float]:
         rank = ["sh", "-c", "echo $PPID; exec sleep 60"]
         job = self.bench.sandbox.start([self.bench.muster, *stand_in_options(1), *rank])
@@ -146,11 +174,16 @@ class Hosts:
         holder = ["salloc", "--quiet", "-N4", "-n4", "sh", "-c", "env | grep ^SLURM_; echo; cat"]
         allocation = self.bench.sandbox.start([*self.enter, *holder], stdin=subprocess.PIPE)
         variables = ["env", *iter(allocation.read_line, "")]
+        tls = self.bench.program("bare_tls.c", flags=["-lssl"])
         row = self.bench.compare(
             "`true` on 4 Slurm hosts",
             self.timed([*variables, self.bench.muster], "true"),
-            {"bare srun": self.timed([*variables, "srun"], "true")},
+            {
+                "bare srun": self.timed([*variables, "srun"], "true"),
+                "bare TLS agents": self.timed([*variables, tls, 4], "true"),
+            },
             within(1.3),
+            floor="bare TLS agents",
             budget=2,
         )
         allocation.close()

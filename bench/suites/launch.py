@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from bench.contests import BARE, HYDRA, Launcher, contest, launchers, output, with_bare_loop
+from bench.contests import BARE, HYDRA, RELAY, Launcher, contest, launchers, output, with_bare_loop
 from bench.driver import Bench, Trial
 from bench.results import AtMost, Row, faster, within
 from tests.kit.running import wait_until
@@ -27,11 +27,12 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield contest(bench, f"`true` on {size} ranks", trial, everyone, *targets, budget=2.5)
 
     hydra = launchers(bench, "mpich")
-    for kind, labelled, times in (("plain", False, 2), ("labelled", True, 10)):
-        work = f"320 MB of 80-byte lines from 2 ranks into a pipe, {kind}"
-        lines = partial(output, bench, length=80, lines=2_000_000, per_write=800, labelled=labelled)
-        others = hydra if labelled else with_bare_loop(bench, hydra)
-        yield contest(bench, work, lines, others, faster(times, *HYDRA))
+    work = "320 MB of 80-byte lines from 2 ranks into a pipe, "
+    lines = partial(output, bench, length=80, lines=2_000_000, per_write=800)
+    plain = partial(lines, labelled=False)
+    others = {**hydra, RELAY: [bench.program("bare_relay.c")]}
+    yield contest(bench, work + "plain", plain, others, faster(2), floor=RELAY, budget=4)
+    yield contest(bench, work + "labelled", partial(lines, labelled=True), hydra, faster(10))
 
     work = "One of 4 ranks is killed, until the launcher exits"
     yield contest(bench, work, partial(death, bench), hydra, faster(1))

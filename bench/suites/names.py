@@ -8,12 +8,14 @@ from pathlib import Path
 from bench.contests import Launcher
 from bench.driver import Bench, Trial
 from bench.results import Row, faster, within
+from tests.kit.compiler import pkg_config
 from tests.kit.mpis import MPICH5, OPENMPI4, Mpi
 from tests.kit.running import wait_until
 
 TITLE = "The name service"
 ORDER = 51
 
+BARE = "bare PMIx server"
 MANY = 100_000
 # Two servers with the same names differ by about this much.
 NOISE = 1.2
@@ -28,13 +30,19 @@ def rows(bench: Bench) -> Iterator[Row]:
         few, far = servers.muster(10), servers.muster(10, tls=True)
         ompi = {"ompi-server": cycle(bench, servers.ompi(), OPENMPI4)}
         hydra = {"hydra_nameserver": cycle(bench, servers.hydra(), MPICH5)}
+        bare = [bench.program("bare_names.c", flags=pkg_config("pmix"))]
         for how, ours, peers in (
             ("from MPICH 5", cycle(bench, few, MPICH5), hydra | ompi),
             ("from MPICH 5, over TLS", cycle(bench, far, MPICH5), hydra | ompi),
-            ("from Open MPI 4", cycle(bench, few, OPENMPI4), ompi),
+            (
+                "from Open MPI 4",
+                cycle(bench, few, OPENMPI4),
+                ompi | {BARE: cycle(bench, bare, OPENMPI4)},
+            ),
         ):
             work = f"Publish and lookup, {how}"
-            yield bench.compare(work, ours, peers, faster(2), runs=9, budget=3)
+            floor = BARE if BARE in peers else ""
+            yield bench.compare(work, ours, peers, faster(2), floor=floor, runs=15, budget=5)
         yield bench.compare(
             f"Publish and lookup, among {MANY:,} names",
             cycle(bench, servers.muster(MANY), MPICH5),

@@ -43,13 +43,14 @@ def growth(bench: Bench) -> Iterator[Row]:
     program = bench.program("spawn_cycle.c", OPENMPI5)
     parent = [str(program), str(spawns), str(spawns // 10)]
 
-    def footprint() -> tuple[int, int]:
-        """The resident pages and the descriptors of Muster's own processes."""
+    def footprint() -> tuple[int, int, int]:
+        """Muster's resident pages, those outside the process that runs libpmix, its descriptors."""
         processes = bench.sandbox.processes
         wait_until(lambda: str(program) not in processes().values(), "the last child to exit")
-        pids = [pid for pid, line in processes().items() if line != " ".join(parent)]
-        pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)
-        return pages, sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids)
+        own = {pid: line for pid, line in processes().items() if line != " ".join(parent)}
+        pages = {pid: int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in own}
+        agents = sum(pages[pid] for pid, line in own.items() if "--as-pmix-helper" not in line)
+        return sum(pages.values()), agents, sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in own)
 
     @cache
     def ratios() -> list[float]:
@@ -66,6 +67,6 @@ def growth(bench: Bench) -> Iterator[Row]:
     def ratio(index: int) -> Trial:
         return lambda: ratios()[index]
 
-    for index, what in enumerate(("memory", "descriptors")):
-        work = f"{spawns:,} Open MPI 5 spawns: {what}, after the last tenth over after the first"
+    for index, what in enumerate(("memory", "memory apart from libpmix", "descriptors")):
+        work = f"{spawns:,} Open MPI 5 spawns: {what}, last tenth over first"
         yield bench.compare(work, ratio(index), None, AtMost(1.1), unit="times", runs=1)

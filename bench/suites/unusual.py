@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.contests import (
+    BARE,
     HYDRA,
     Launcher,
     against_own_launcher,
@@ -15,7 +16,7 @@ from bench.contests import (
     with_bare_loop,
 )
 from bench.driver import Bench, Trial
-from bench.results import Row, faster
+from bench.results import Row, faster, within
 from tests.kit.compiler import pkg_config
 from tests.kit.paths import ROOT
 
@@ -41,16 +42,19 @@ def rows(bench: Bench) -> Iterator[Row]:
         ("`true` on 64 ranks, with 2,000 variables of 1 MB in all", 64, HUGE_ENVIRONMENT),
     ):
         trial = partial(true, bench, size, env)
-        yield contest(bench, work, trial, with_bare_loop(bench, hydra), faster(1, *HYDRA))
+        targets = faster(1, *HYDRA), within(1.2, BARE)
+        yield contest(bench, work, trial, with_bare_loop(bench, hydra), *targets)
 
     work = "16 ranks each put 100 values of 900 bytes and get all, PMI-1"
     program = bench.program("large_values_pmi.c")
-    yield contest(bench, work, partial(exchange, bench, program, 16, 100), hydra, faster(1))
+    yield contest(
+        bench, work, partial(exchange, bench, program, 16, 100), hydra, faster(1), budget=5
+    )
 
     work = "8 ranks each put 4 MiB and get all, PMIx"
     program = bench.program("large_values_pmix.c", flags=pkg_config("pmix"))
     trial = partial(exchange, bench, program, 8, 4 << 20)
-    yield contest(bench, work, trial, launchers(bench, "openmpi"), faster(1))
+    yield contest(bench, work, trial, launchers(bench, "openmpi"), faster(1), budget=5)
 
     yield from other_languages(bench)
 

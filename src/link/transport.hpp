@@ -31,7 +31,6 @@ class Transports {
   // name is unknown or nothing is left.
   Transports(const std::vector<std::string>& include, const std::vector<std::string>& exclude);
 
-  [[nodiscard]] const std::vector<Transport>& by_priority() const { return allowed_; }
   [[nodiscard]] bool allows(Transport transport) const;
 
  private:

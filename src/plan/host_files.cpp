@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <unordered_map>
 
 #include "base/error.hpp"
@@ -156,7 +155,7 @@ HostEntries read_hostfile(std::string_view text, std::string_view name,
 }
 
 std::vector<Pin> read_rankfile(std::string_view text, std::string_view name) {
-  std::map<std::uint32_t, Pin> by_rank;
+  std::unordered_map<std::uint32_t, Pin> by_rank;
   for_each_line(text, name, [&](std::string_view line, std::size_t number) {
     const std::vector<std::string> words = host_words(line);
     if (words.empty()) return;
@@ -176,12 +175,12 @@ std::vector<Pin> read_rankfile(std::string_view text, std::string_view name) {
     }
   });
   std::vector<Pin> pins;
-  for (auto& [rank, pin] : by_rank) {
-    if (rank != pins.size()) {
-      throw UsageError(fmt::format("{}: rank {} has a place, but rank {} has none", pin.origin,
-                                   rank, pins.size()));
-    }
-    pins.push_back(std::move(pin));
+  while (auto next = by_rank.extract(pins.size())) pins.push_back(std::move(next.mapped()));
+  if (!by_rank.empty()) {
+    const auto& [rank, pin] =
+        *std::ranges::min_element(by_rank, {}, [](auto& left) { return left.first; });
+    throw UsageError(fmt::format("{}: rank {} has a place, but rank {} has none", pin.origin, rank,
+                                 pins.size()));
   }
   if (pins.empty()) throw UsageError(fmt::format("{}: the file places no rank", name));
   return pins;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "plan/place.hpp"
@@ -56,7 +56,7 @@ class Rooms {
 
  private:
   std::vector<Room> rooms_;
-  std::map<std::string_view, Room*> by_name_;  // Made when first needed.
+  std::unordered_map<std::string_view, Room*> by_name_;  // Made when first needed.
   std::uint32_t universe_ = 0;
 };
 

@@ -32,6 +32,16 @@ void stay_in_folder(std::string_view input) {
   if (input.find('/') != std::string_view::npos) throw UsageError("it may name another folder");
 }
 
+// Lists of very many hosts are host_list's to try. Here they would take all the time.
+void stay_small(std::string_view input) {
+  std::size_t digits = 0;
+  for (const std::string_view piece : split(input, ']')) {
+    const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+    digits += std::ranges::count_if(cut(piece, '[').second, is_digit);
+  }
+  if (digits > 4) throw UsageError("it may name very many hosts");
+}
+
 std::shared_ptr<const plan::Topology> two_packages() {
   auto topology = std::make_shared<plan::Topology>();
   topology->cpus = IdSet::span(0, 8);
@@ -70,6 +80,7 @@ void place_if_small(const cli::Launch& launch) {
 // The first line is `[NAME=VALUE...] ARGUMENTS`; the rest is the file "f".
 void options(std::string_view input) {
   stay_in_folder(input);
+  stay_small(input);
   const auto [line, rest] = cut(input, '\n');
   if (line.find('\0') != std::string_view::npos) throw UsageError("no argument holds a NUL");
   cli::Surroundings surroundings{.directory = folder_with(rest)};
@@ -91,6 +102,7 @@ void options(std::string_view input) {
 
 void batch_file(std::string_view input) {
   stay_in_folder(input);
+  stay_small(input);
   const cli::Surroundings surroundings{.directory = folder_with("a:2\n"), .in_batch = true};
   for (const cli::BatchJob& job : cli::parse_batch(input, "jobs", surroundings).jobs) {
     try {

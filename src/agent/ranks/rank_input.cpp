@@ -5,9 +5,10 @@
 namespace muster::agent {
 
 os::Fd RankInput::open(Rank rank) {
+  constexpr std::size_t most_widened = 16;
   os::Pipe pipe = os::make_pipe();
   os::set_nonblocking(pipe.writer.get());
-  if (readers_.size() == 1) os::resize_pipe(pipe.writer.get());
+  if (readers_.size() <= most_widened) os::resize_pipe(pipe.writer.get());
   readers_.at(rank).pipe = std::move(pipe.writer);
   write(rank);
   return std::move(pipe.reader);

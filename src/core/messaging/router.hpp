@@ -42,9 +42,7 @@ class Router {
   void forget_hosts(const IdSet& hosts);
 
   [[nodiscard]] const std::map<HostId, Branch>& branches() const { return branches_; }
-  [[nodiscard]] bool has_parent() const { return parent_ != nullptr; }
   [[nodiscard]] Name parent() const { return parent_name_; }
-  [[nodiscard]] bool is_neighbour(Name peer) const { return neighbours_.contains(peer); }
 
   // A frame that this process made.
   void send(wire::Frame frame) { route(std::move(frame), nullptr); }

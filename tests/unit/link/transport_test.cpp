@@ -13,12 +13,18 @@ namespace {
 using namespace std::chrono_literals;
 using Order = std::vector<Transport>;
 
+std::vector<Transport> allowed(const Transports& transports) {
+  std::vector<Transport> list;
+  for (const TransportInfo& info : transport_table) {
+    if (transports.allows(info.transport)) list.push_back(info.transport);
+  }
+  return list;
+}
+
 TEST(Transports, ComeByPriorityWhateverTheListsOrder) {
-  EXPECT_EQ(Transports().by_priority(),
-            (Order{Transport::local, Transport::shell, Transport::tcp}));
-  EXPECT_EQ(Transports({"tcp", "unix"}, {}).by_priority(),
-            (Order{Transport::local, Transport::tcp}));
-  EXPECT_EQ(Transports({}, {"unix"}).by_priority(), (Order{Transport::shell, Transport::tcp}));
+  EXPECT_EQ(allowed(Transports()), (Order{Transport::local, Transport::shell, Transport::tcp}));
+  EXPECT_EQ(allowed(Transports({"tcp", "unix"}, {})), (Order{Transport::local, Transport::tcp}));
+  EXPECT_EQ(allowed(Transports({}, {"unix"})), (Order{Transport::shell, Transport::tcp}));
 }
 
 TEST(Transports, RefuseBadLists) {

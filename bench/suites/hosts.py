@@ -25,6 +25,7 @@ ORDER = 30
 
 SHELLS = "bare remote shells"
 AGENTS = "bare agents"
+RELAYS = "two bare relays"
 BULK = 256_000_000
 
 
@@ -64,17 +65,7 @@ class Hosts:
         for mpi in bench.mpis:
             if mpi.family == "openmpi":
                 yield self.hello_row(mpi)
-        relay = [bench.program("bare_relay.c"), "-n", 1]
-        for work, trial, floors in (
-            ("stdin to", self.input, {}),
-            ("output from", self.output, {"two bare relays": relay * 2}),
-        ):
-            theirs = {name: trial(words) for name, words in {**self.peers(1), **floors}.items()}
-            work = f"256 MB of {work} a rank on a stand-in host"
-            floor = next(iter(floors), "")
-            yield bench.compare(
-                work, trial(self.muster(1)), theirs, faster(2), floor=floor, budget=3
-            )
+        yield from self.bulk_rows()
         for work, number, most in (
             ("An agent is killed, until Muster exits", signal.SIGKILL, 1),
             ("An agent falls silent, until Muster exits", signal.SIGSTOP, 10),
@@ -116,6 +107,17 @@ class Hosts:
         theirs = {mpi.launcher_title: trial(self.peer(mpi, 8))}
         work = f"{mpi.title} hello on 8 stand-in hosts"
         return self.bench.compare(work, trial(self.muster(8)), theirs, faster(4))
+
+    def bulk_rows(self) -> Iterator[Row]:
+        bench, ours, peers = self.bench, self.muster(1), self.peers(1)
+        theirs = {name: self.input(words) for name, words in peers.items()}
+        work = "256 MB of stdin to a rank on a stand-in host"
+        yield bench.compare(work, self.input(ours), theirs, faster(2))
+
+        peers[RELAYS] = [bench.program("bare_relay.c"), "-n", 1] * 2
+        theirs = {name: self.output(words) for name, words in peers.items()}
+        work = "256 MB of output from a rank on a stand-in host"
+        yield bench.compare(work, self.output(ours), theirs, faster(2), floor=RELAYS, budget=3)
 
     def counted(self, script: str) -> Trial:
         words = [*self.enter, "bash", "-c", f"set -o pipefail; {script}"]

@@ -30,7 +30,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     work = "320 MB of 80-byte lines from 2 ranks into a pipe, "
     lines = partial(output, bench, length=80, lines=2_000_000, per_write=800)
     plain = partial(lines, labelled=False)
-    others = {**hydra, RELAY: [bench.program("bare_relay.c")]}
+    others: dict[str, Launcher] = {**hydra, RELAY: [bench.program("bare_relay.c")]}
     yield contest(bench, work + "plain", plain, others, faster(2), floor=RELAY, budget=4)
     yield contest(bench, work + "labelled", partial(lines, labelled=True), hydra, faster(10))
 

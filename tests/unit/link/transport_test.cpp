@@ -21,7 +21,7 @@ std::vector<Transport> allowed(const Transports& transports) {
   return list;
 }
 
-TEST(Transports, ComeByPriorityWhateverTheListsOrder) {
+TEST(Transports, AreThoseIncludedOrAllButThoseExcluded) {
   EXPECT_EQ(allowed(Transports()), (Order{Transport::local, Transport::shell, Transport::tcp}));
   EXPECT_EQ(allowed(Transports({"tcp", "unix"}, {})), (Order{Transport::local, Transport::tcp}));
   EXPECT_EQ(allowed(Transports({}, {"unix"})), (Order{Transport::shell, Transport::tcp}));

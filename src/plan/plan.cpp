@@ -66,8 +66,9 @@ struct Plan::Index {
       : app_starts(starts_of(plan.app_sizes, std::identity())),
         block_starts(starts_of(plan.blocks, ranks_in)),
         run_starts(starts_of(plan.runs, &Run::nodes)) {
-    for (std::uint32_t run = 0; run < plan.runs.size(); ++run)
+    for (std::uint32_t run = 0; run < plan.runs.size(); ++run) {
       runs_by_host[plan.runs[run].first_host] = run;
+    }
     for (std::uint32_t number = 0; number < plan.blocks.size(); ++number) {
       const Block& block = plan.blocks[number];
       blocks_by_node[std::bit_ceil(block.nodes)].emplace(block.first_node, number);

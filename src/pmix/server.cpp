@@ -87,8 +87,10 @@ void Server::admit(const wire::Admit& client, os::Fd socket) {
   const Name rank = *client.rank;
   Job* const job = jobs_.find_here(rank.job);
   if (job == nullptr) return;
-  job->finalized.erase(rank.rank);  // A rank may run one program after another.
-                                    // The job outlasts its clients.
+  // A rank may run one program after another.
+  job->finalized.erase(rank.rank);
+
+  // The job outlasts its clients.
   Observer observer(job->name.text(), [this, job, rank](Observer::Seen seen) {
     if (seen == Observer::Seen::commit) return committed(*job, rank.rank);
     if (seen == Observer::Seen::finalize) return job->finalized.insert(rank.rank);

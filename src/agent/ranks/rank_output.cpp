@@ -11,7 +11,8 @@ namespace {
 constexpr std::size_t busy_pipe = std::size_t{32} << 10;
 
 constexpr std::size_t most_widened = 32;
-constexpr unsigned chatter_reads = 16;
+constexpr std::uint64_t chatter_reads = 16;
+constexpr std::size_t worth_a_rest = 1024;
 constexpr std::chrono::milliseconds chatter_rest{1};
 constexpr std::size_t widest_pipe = std::size_t{1} << 20;  // That a rank can ask for.
 
@@ -42,7 +43,7 @@ void RankOutput::watch(Place source) {
     const std::size_t count = read(source, false);
     if (count == 0) return;
     source->small_reads = count < busy_pipe ? source->small_reads + 1 : 1;
-    if (source->small_reads > chatter_reads) rest(source);
+    if (source->small_reads > chatter_reads << source->idle_rests) rest(source);
   });
 }
 
@@ -60,7 +61,10 @@ void RankOutput::end_rest() {
   for (const auto source : std::exchange(resting_, {})) {
     watch(source);
     source->last_read = loop_.now();
-    if (gatherer_.has_credit()) read(source, false);
+    if (!gatherer_.has_credit()) continue;
+    // A rank that answers its input line by line gains nothing by a rest, and gets ever fewer.
+    ++source->idle_rests;
+    if (read(source, false) >= worth_a_rest) source->idle_rests = 0;
   }
 }
 

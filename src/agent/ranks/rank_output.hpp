@@ -28,7 +28,8 @@ class RankOutput {
     os::Fd reader;
     Handle readable;
     bool widened = false;
-    unsigned small_reads = 0;  // In quick succession.
+    std::uint64_t small_reads = 0;  // In quick succession.
+    unsigned idle_rests = 0;
     Duration last_read{};
   };
   using Place = std::list<Source>::iterator;

@@ -66,13 +66,9 @@ class Shipment final : public JobHooks {
     fs::rename(work_, kept, error);
     const std::string fate = error ? "is lost: " + error.message() : "is in " + kept.string();
     const std::string host = job_.launch.plan.host_names().at(job_.node);
-    context_.messenger.send(
-        Name::head(),
-        wire::Notice{
-            job_.launch.job, "",
-            fmt::format(
-                "muster: host {} lacks the working directory; what the ranks wrote there {}", host,
-                fate)});
+    const std::string text = fmt::format(
+        "muster: host {} lacks the working directory; what the ranks wrote there {}", host, fate);
+    context_.messenger.send(Name::head(), wire::Notice{job_.launch.job, "", text});
   }
 
   void list_parcels() {

@@ -19,18 +19,27 @@
 namespace muster::cli {
 namespace {
 
-constexpr int log_version = 1;
+constexpr std::uint32_t log_version = 1;
 constexpr std::string_view record_start = R"({"version":)";
 
+// The library would make 0 of a status of 0.5, or of 2^32.
+std::uint32_t number_in(const nlohmann::json& record, const std::string& key) {
+  const nlohmann::json& number = record.at(key);
+  if (!number.is_number_unsigned() || number.get<std::uint64_t>() > UINT32_MAX) {
+    throw UsageError(fmt::format("the {} is not a whole number from 0 to {}", key, UINT32_MAX));
+  }
+  return number.get<std::uint32_t>();
+}
+
 void apply_record(const nlohmann::json& record, BatchHistory& history) {
-  if (record.at("version").get<int>() > log_version) {
+  if (number_in(record, "version") > log_version) {
     throw UsageError("a newer Muster wrote this record");
   }
   if (record.contains("batch")) {
     if (!record.at("resumed").get<bool>()) history.succeeded.clear();
-  } else if (record.at("status").get<int>() == 0) {
+  } else if (number_in(record, "status") == 0) {
     history.succeeded.emplace(json_string(record.at("command").get_ref<const std::string&>()),
-                              record.at("repeat").get<std::uint32_t>());
+                              number_in(record, "repeat"));
   }
 }
 

@@ -13,8 +13,8 @@ namespace {
 
 link::Contact locate_pinged(const std::string& target) {
   if (target.find(':') != std::string::npos) return agent::locate_server(target);
-  if (os::connect_local(agent::pool_sockets + target))
-    return {.socket = agent::pool_sockets + target};
+  const std::string socket = agent::pool_sockets + target;
+  if (os::connect_local(socket)) return {.socket = socket};
   throw Error(target + " is not one of your pools on this host, nor a URI or file:PATH");
 }
 

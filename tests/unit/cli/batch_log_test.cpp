@@ -36,6 +36,13 @@ TEST(BatchLogTest, AFreshRunForgetsTheOnesBefore) {
   EXPECT_TRUE(parse_batch_log(text, "log").succeeded.empty());
 }
 
+TEST(BatchLogTest, AStatusThatOnlyRoundsToZeroIsNoSuccess) {
+  for (const std::string status : {"0.5", "4294967296", "1e111", "false"}) {
+    const std::string text = R"({"version":1,"command":"a","repeat":0,"status":)" + status + "}\n";
+    EXPECT_THROW(parse_batch_log(text, "log"), UsageError) << status;
+  }
+}
+
 TEST(BatchLogTest, AnotherKindOfFileIsNotTakenForATornLog) {
   EXPECT_THROW(parse_batch_log("-n 2 ./app\n", "log"), UsageError);
   EXPECT_THROW(parse_batch_log(R"({"version":2,"batch":"","resumed":true})", "log"), UsageError);

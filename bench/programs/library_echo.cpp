@@ -1,6 +1,8 @@
-// library_echo send|in-place|socket BYTES ANSWER COUNT, on two ranks: rank 0 sends COUNT messages
-// of BYTES and waits for an ANSWER of so many bytes to each. Prints the seconds for each round.
-// "socket" does the same between the same two processes with blocking calls on a bare Unix socket.
+// library_echo send|in-place|socket|epoll BYTES ANSWER COUNT, on two ranks: rank 0 sends COUNT
+// messages of BYTES and waits for an ANSWER of so many bytes to each. Prints the seconds for each
+// round. "socket" does the same between the same two processes with blocking calls on a bare Unix
+// socket, and "epoll" waits for that socket first, as a process with several peers must.
+#include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -35,15 +37,19 @@ int main(int argc, char** argv) {
   const muster::Bytes out(std::stoul(argv[2 + job.rank()]), 'x');
   muster::Bytes in(std::stoul(argv[2 + peer]), '\0');
   const int count = std::stoi(argv[4]);
-  const int fd = std::string_view(argv[1]) == "socket" ? bare_socket(job) : -1;
-
-  const bool in_place = std::string_view(argv[1]) == "in-place";
+  const std::string_view way = argv[1];
+  const int fd = way == "socket" || way == "epoll" ? bare_socket(job) : -1;
+  const bool in_place = way == "in-place";
+  const int watcher = way == "epoll" ? ::epoll_create1(0) : -1;
+  epoll_event event{.events = EPOLLIN};
+  require(watcher < 0 || ::epoll_ctl(watcher, EPOLL_CTL_ADD, fd, &event) == 0);
 
   const auto send = [&] {
     if (fd >= 0) return require(::write(fd, out.data(), out.size()) == std::ssize(out));
     in_place ? job.send_in_place(peer, 0, {out}) : job.send(peer, 0, out);
   };
   const auto receive = [&] {
+    require(watcher < 0 || ::epoll_wait(watcher, &event, 1, -1) == 1);
     require(fd < 0 ? job.receive(peer, 0).data.size() == in.size()
                    : ::recv(fd, in.data(), in.size(), MSG_WAITALL) == std::ssize(in));
   };

@@ -13,6 +13,8 @@ TITLE = "The library"
 ORDER = 70
 
 SOCKET = "bare socket"
+EPOLL = "the same under epoll"
+WAYS = ("send", "socket", "epoll")
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -27,8 +29,12 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield bench.compare(work, start(bench, [bench.muster], size, ours), peers, faster(3))
 
     echo = [bench.muster, "-n", 2, client(bench, "library_echo.cpp")]
+    ours_small, *others = (bench.reported([*echo, way, 8, 8, 5000]) for way in WAYS)
+    sockets = dict(zip((SOCKET, EPOLL), others))
+    work = "Round trip of 8 bytes"
+    yield bench.compare(work, ours_small, sockets, within(1.5), floor=EPOLL, budget=4)
+
     for work, way, shape, target in (
-        ("Round trip of 8 bytes", "send", (8, 8, 5000), within(1.5)),
         ("A message of 1 MiB, sent in place", "in-place", (1 << 20, 1, 300), faster(0.7)),
         ("A message of 16 MiB, sent in place", "in-place", (16 << 20, 1, 30), faster(0.7)),
         ("A message of 1 MiB, copied first", "send", (1 << 20, 1, 300), None),

@@ -65,7 +65,9 @@ void add_hosts(std::string_view item, HostEntry entry, HostEntries& entries) {
   if (entry.slots > entry.max_slots.value_or(limits::ranks)) {
     throw UsageError(fmt::format("host {:.80} has more slots than max_slots", item));
   }
-  for (std::string& name : expand_hosts(item)) {
+  std::vector<std::string> names = expand_hosts(item);
+  if (entries.empty()) entries.reserve(names.size());
+  for (std::string& name : names) {
     check_host(name);
     if (entries.size() == most_host_entries) {
       throw UsageError(fmt::format("this is past the limit of {} entries", most_host_entries));
@@ -195,7 +197,7 @@ std::vector<Pin> pins_in_sequence(const HostEntries& entries, std::string_view o
 
 HostEntries merge_hosts(HostEntries entries) {
   // In place: the names that are keys have reached their last position.
-  std::unordered_map<std::string_view, std::size_t> places;
+  std::unordered_map<std::string_view, std::size_t> places(entries.size());
   for (HostEntry& entry : entries) {
     const auto known = places.find(entry.name);
     if (known == places.end()) {

@@ -39,7 +39,7 @@ class Decider {
 
   void open_mpi() {
     std::vector<McaParameters> possible;
-    std::string objection = has({devices_.fabric});
+    std::string objection;
     for (const MpiLibrary& library : survey_.libraries) {
       if (library.family != MpiLibrary::Family::open_mpi) continue;
       const auto more = McaParameters::of(library.path, invocation_.environment);
@@ -47,12 +47,18 @@ class Decider {
         objection = "there is no telling which MCA files " + library.path + " reads";
       possible.insert(possible.end(), more.begin(), more.end());
     }
+    exclude("shmem", {"posix", "sysv"}, possible, objection,
+            "their probes leave files behind if a rank is killed", [](const McaParameters& mca) {
+              return mca.rules_out("shmem", "mmap") || mca.sets("shmem_mmap_priority");
+            });
+    if (objection.empty()) objection = has({devices_.fabric});
     if (objection.empty()) objection = given("FI_");
     // Without ob1, or without its own transports, what would be left out is what carries the job.
-    exclude("mtl", {"ofi", "psm", "psm2"}, possible, objection, [](const McaParameters& mca) {
-      return mca.rules_out("pml", "ob1") || mca.asks_for("cm") || mca.asks_for("ofi");
-    });
-    exclude("btl", {"ofi", "openib", "uct", "usnic"}, possible, objection,
+    exclude("mtl", {"ofi", "psm", "psm2"}, possible, objection, no_fabric,
+            [](const McaParameters& mca) {
+              return mca.rules_out("pml", "ob1") || mca.asks_for("cm") || mca.asks_for("ofi");
+            });
+    exclude("btl", {"ofi", "openib", "uct", "usnic"}, possible, objection, no_fabric,
             [](const McaParameters& mca) {
               return mca.rules_out("btl", "tcp") || mca.rules_out("btl", "sm") ||
                      mca.rules_out("btl", "vader");
@@ -60,7 +66,7 @@ class Decider {
     if (std::ranges::any_of(survey_.libraries, may_prefer_ucx)) return;
     if (objection.empty()) objection = has({devices_.gpu});
     if (objection.empty()) objection = given("UCX_");
-    exclude("pml", {"ucx"}, possible, objection,
+    exclude("pml", {"ucx"}, possible, objection, no_fabric,
             [](const McaParameters& mca) { return mca.rules_out("pml", "ob1"); });
   }
 
@@ -139,7 +145,7 @@ class Decider {
 
   // The variable replaces what the files say, so it must repeat that, and suit them all.
   void exclude(const std::string& framework, const std::set<std::string>& components,
-               const std::vector<McaParameters>& possible, std::string objection,
+               const std::vector<McaParameters>& possible, std::string objection, const char* why,
                bool (*relies_on_them)(const McaParameters&)) {
     std::set<std::set<std::string>> lists;
     for (const McaParameters& mca : possible) {
@@ -156,7 +162,7 @@ class Decider {
     if (objection.empty() && lists.size() > 1) objection = "the MCA files in question differ";
     const std::string value =
         lists.empty() ? "" : "^" + join({lists.begin()->begin(), lists.begin()->end()}, ",");
-    settle("OMPI_MCA_" + framework, value, objection, no_fabric);
+    settle("OMPI_MCA_" + framework, value, objection, why);
   }
 
   const Invocation& invocation_;

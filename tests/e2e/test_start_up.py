@@ -18,10 +18,10 @@ FOR_FABRICS = [
     "HWLOC_XMLFILE",
 ]
 FOR_GPUS = ["OMPI_MCA_pml", "UCX_MEM_EVENTS", "HWLOC_XMLFILE", "HWLOC_PLUGINS_BLACKLIST"]
-ALL = sorted({*FOR_FABRICS, *FOR_GPUS})
+ALL = sorted({*FOR_FABRICS, *FOR_GPUS, "OMPI_MCA_shmem"})
 ON_A_PLAIN_HOST = {
-    "openmpi4": {"OMPI_MCA_mtl", "OMPI_MCA_btl"},
-    "openmpi5": {"OMPI_MCA_pml", "OMPI_MCA_mtl", "OMPI_MCA_btl"},
+    "openmpi4": {"OMPI_MCA_mtl", "OMPI_MCA_btl", "OMPI_MCA_shmem"},
+    "openmpi5": {"OMPI_MCA_pml", "OMPI_MCA_mtl", "OMPI_MCA_btl", "OMPI_MCA_shmem"},
     "mpich4": {"HWLOC_XMLFILE"},
     "mpich5": {"FI_PROVIDER"},
 }

@@ -15,12 +15,13 @@ namespace {
 
 using plan::HostEntries;
 
-void append_hosts(HostEntries& to, const HostEntries& more) {
+void append_hosts(HostEntries& to, HostEntries more) {
   if (to.size() + more.size() > plan::most_host_entries) {
     throw UsageError(
         fmt::format("the hosts are past the limit of {} entries", plan::most_host_entries));
   }
-  to.insert(to.end(), more.begin(), more.end());
+  if (to.empty()) return to.swap(more);
+  std::ranges::move(more, std::back_inserter(to));
 }
 
 class HostSettler {
@@ -85,12 +86,13 @@ class HostSettler {
     HostEntries filed;
     std::string_view file;
     for (const HostSource& source : sources) {
-      const HostEntries entries = read_source(source);
+      HostEntries entries = read_source(source);
       if (entries.empty()) throw UsageError(source.text + ": the file names no host");
-      append_hosts(source.kind == HostSource::Kind::list ? listed : filed, entries);
+      append_hosts(source.kind == HostSource::Kind::list ? listed : filed, std::move(entries));
       if (source.kind != HostSource::Kind::list) file = source.text;
     }
-    if (listed.empty() || filed.empty()) return listed.empty() ? filed : listed;
+    if (listed.empty()) return filed;
+    if (filed.empty()) return listed;
     return plan::narrow_hosts(std::move(listed), plan::merge_hosts(std::move(filed)), file);
   }
 

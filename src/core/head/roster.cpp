@@ -28,6 +28,9 @@ Roster::Roster(Messenger& messenger, std::string own_name, plan::Topology own_to
 }
 
 void Roster::open(const std::vector<plan::HostEntry>& entries) {
+  records_.reserve(entries.size() + 1);
+  hosts_.reserve(entries.size());
+  ids_.reserve(entries.size());
   entries.empty() ? add({{.name = own_name_}}) : add(entries);
 }
 
@@ -36,6 +39,7 @@ void Roster::add(const std::vector<plan::HostEntry>& entries) {
     throw UsageError(fmt::format("a pool can have at most {} hosts", limits::hosts));
   }
   wire::Grow grow{.first = static_cast<HostId>(records_.size())};
+  grow.hosts.reserve(entries.size());
   for (const plan::HostEntry& entry : entries) {
     const bool own = entry.user.empty() && names_own_host(entry.name, own_name_);
     const auto id = own ? 0 : static_cast<HostId>(records_.size());

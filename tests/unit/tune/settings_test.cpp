@@ -58,12 +58,12 @@ TEST_F(Tuning, APlainHostGetsThemAll) {
   write("/dev/dri/card0");
   EXPECT_EQ(names(),
             "FI_PROVIDER HWLOC_PLUGINS_BLACKLIST HWLOC_THISSYSTEM HWLOC_XMLFILE OMPI_MCA_btl "
-            "OMPI_MCA_mtl UCX_MEM_EVENTS");
+            "OMPI_MCA_mtl OMPI_MCA_shmem UCX_MEM_EVENTS");
 }
 
 TEST_F(Tuning, DevicesKeepTheirProbes) {
-  const std::string with_fabric = "HWLOC_PLUGINS_BLACKLIST";
-  const std::string with_gpu = "FI_PROVIDER OMPI_MCA_btl OMPI_MCA_mtl";
+  const std::string with_fabric = "HWLOC_PLUGINS_BLACKLIST OMPI_MCA_shmem";
+  const std::string with_gpu = "FI_PROVIDER OMPI_MCA_btl OMPI_MCA_mtl OMPI_MCA_shmem";
   for (const auto& [device, expected] : Environment{
            {"/sys/class/infiniband/mlx5_0", with_fabric},
            {"/dev/infiniband/uverbs0", with_fabric},
@@ -106,6 +106,16 @@ TEST_F(Tuning, AChosenTransportIsLeftAlone) {
   EXPECT_FALSE(settings().contains("OMPI_MCA_btl"));
 }
 
+TEST_F(Tuning, AChosenKindOfSharedMemoryIsKept) {
+  EXPECT_EQ(settings()["OMPI_MCA_shmem"], "^posix,sysv");
+  site("shmem_posix_priority = 90");
+  EXPECT_EQ(settings()["OMPI_MCA_shmem"], "^sysv");
+  for (const char* const line : {"shmem = posix", "shmem = ^mmap", "shmem_mmap_priority = 1"}) {
+    site(line);
+    EXPECT_FALSE(settings().contains("OMPI_MCA_shmem")) << line;
+  }
+}
+
 TEST_F(Tuning, UcxIsLeftOutOnlyWhereItWouldNotBeChosen) {
   found.libraries[0].path = root + "/ompi/lib/libmpi.so.40.20.3";
   EXPECT_FALSE(settings().contains("OMPI_MCA_pml"));
@@ -130,7 +140,7 @@ TEST_F(Tuning, OtherLibrariesChoicesAreLeftAlone) {
   write("/home/ucx.conf", "UCX_MEM_EVENTS=yes\n");
   environment["FI_PROVIDER"] = "tcp";
   environment["HWLOC_SYNTHETIC"] = "core:4";
-  EXPECT_EQ(names(), "");
+  EXPECT_EQ(names(), "OMPI_MCA_shmem");
 }
 
 TEST_F(Tuning, ALaunchInsideARankStartsFromWhatTheUserSet) {

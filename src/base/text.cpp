@@ -58,8 +58,12 @@ std::string count_of(std::size_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
+double to_seconds(std::chrono::microseconds time) {
+  return std::chrono::duration<double>(time).count();
+}
+
 std::string format_seconds(std::chrono::microseconds time) {
-  return fmt::format("{:g} s", std::chrono::duration<double>(time).count());
+  return fmt::format("{:g} s", to_seconds(time));
 }
 
 std::string describe_exit(int code, int signal) {

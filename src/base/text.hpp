@@ -24,6 +24,7 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 // "1 host", "2 hosts"
 std::string count_of(std::size_t count, std::string_view noun);
 
+double to_seconds(std::chrono::microseconds time);
 // "0.25 s"
 std::string format_seconds(std::chrono::microseconds time);
 // "exited with status 3", or "died of signal 11 (SIGSEGV)" if there is a signal.

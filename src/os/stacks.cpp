@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "os/fd.hpp"
 #include "os/library.hpp"
+#include "os/paths.hpp"
 
 namespace muster::os {
 namespace {
@@ -95,7 +96,7 @@ class StackSampler::Unwinder {
     std::string& name = names_[{file, address - start}];
     if (!name.empty()) return name;
     const char* const symbol = dw_.dwfl_module_addrname(module, address);
-    name = symbol == nullptr ? "?? in " + file.substr(file.rfind('/') + 1) : readable_name(symbol);
+    name = symbol == nullptr ? "?? in " + std::string(name_of(file)) : readable_name(symbol);
     return name;
   }
 

@@ -12,7 +12,6 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/front/screen.hpp"
 #include "os/files.hpp"
 #include "os/self.hpp"
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/text.hpp"
 #include "os/signals.hpp"
 #include "os/terminal.hpp"
 
@@ -67,7 +68,5 @@ std::string format_bytes(std::uint64_t bytes) {
   return mebibytes < 1024 ? fmt::format("{:.1f} MiB", mebibytes)
                           : fmt::format("{:.2f} GiB", mebibytes / 1024);
 }
-
-double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
 }  // namespace muster::cli

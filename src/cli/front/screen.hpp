@@ -33,6 +33,5 @@ class StatusLine {
 std::string format_table(const std::vector<std::vector<std::string>>& rows);
 std::string format_duration(Duration duration);  // "12.5 ms", "3.20 s", "1:02:03"
 std::string format_bytes(std::uint64_t bytes);   // "12.5 MiB"
-double to_seconds(Duration duration);
 
 }  // namespace muster::cli

@@ -166,7 +166,6 @@ TEST(Drawing, ShowsALargeJobsLikeHostsOnce) {
             "host n0: 1 rank on 1 slot\n  rank 0  [~]  not bound\nhosts n[1-1999]: the same\n");
 }
 
-// With a search of all blocks for each rank, this would run for minutes.
 TEST(Plan, FindsEveryRankOfALargeShuffledJob) {
   constexpr std::uint32_t host_count = 10'000;
   const auto hosts = hosts_like(machine(1, 2), host_count);

@@ -86,6 +86,7 @@ class Delegation : public std::enable_shared_from_this<Delegation> {
       parcel_.failure = {Failure::Kind::unreachable, "a member has failed"};
     }
     jobs_.insert(job.name.job);
+    members_[job.name.job] = ranks;
     hosts_.insert(chosen ? job.launch.plan.hosts_of(ranks & all) : job.launch.plan.hosts());
     if (!ranks.intersects(job.here)) return;
     here_[job.name.job] = ranks & job.here;
@@ -116,7 +117,7 @@ class Delegation : public std::enable_shared_from_this<Delegation> {
   void share(Parcel& parcel, void (Delegation::*next)()) {
     if (hosts_.size() == 1) return (this->*next)();
     server_.messenger().request(
-        server_.agent(), wire::Fence{key_, jobs_, hosts_, wrap(parcel)},
+        server_.agent(), wire::Fence{key_, jobs_, hosts_, wrap(parcel), members_},
         [self = shared_from_this(), &parcel, next](const Result<wire::Fence::Reply>& all) {
           parcel = all ? unwrap_all(all->data) : Parcel{.failure = all.failure()};
           ((*self).*next)();
@@ -178,6 +179,7 @@ class Delegation : public std::enable_shared_from_this<Delegation> {
   bool introduces_;
   IdSet jobs_;
   IdSet hosts_;
+  std::map<JobId, IdSet> members_;
   std::map<JobId, IdSet> here_;
   wire::Party party_;                          // One of the members here.
   std::map<std::string, std::string> others_;  // The other families, each with one of its jobs.

@@ -34,7 +34,10 @@ void Relay::read(Direction& way) {
   std::array<char, 256 << 10> buffer;  // NOLINT(*-member-init): the read fills it.
   const auto count = os::read_some(way.from, buffer.data(), buffer.size());
   if (!count) return;
-  if (*count == 0) return &way == &inward_ ? hang_up() : close();
+  if (*count == 0) {
+    way.watch.reset();
+    return &way == &inward_ ? events_.left() : close();
+  }
   const std::string_view bytes(buffer.data(), *count);
   if (&way == &inward_) {
     const int on = 1;  // The kernel forgets this as soon as we answer.

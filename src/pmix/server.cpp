@@ -8,6 +8,9 @@
 namespace muster::pmix {
 namespace {
 
+// How long a script may outlive its lost client before the other ranks are told.
+constexpr std::chrono::seconds exit_patience{2};
+
 // libpmix's upcalls carry no context. This is set before its thread starts.
 struct UpcallTarget {
   Server* server = nullptr;
@@ -59,6 +62,7 @@ Server::Server(os::Loop& loop, core::Messenger& messenger, Api api, const Helper
       job->gone.insert(gone.rank.rank);
       job->wanted.erase(gone.rank.rank);
     }
+    let_go(gone.rank);
   }));
   keep(messenger.serve<wire::HearOut>([this](wire::HearOut request, const auto& asker) {
     const Job* const job = jobs_.find_here(request.rank.job);
@@ -80,7 +84,8 @@ void Server::admit(const wire::Admit& client, os::Fd socket) {
                                    std::move(events));
   };
   if (!client.rank) {
-    tool_ = {relay({[](std::string_view) {}, [this] { loop_.stop(); }})};
+    tool_ = {relay(
+        {[](std::string_view) {}, [this] { tool()->relay->hang_up(); }, [this] { loop_.stop(); }})};
     serve_tool(*this);
     return;
   }
@@ -89,6 +94,7 @@ void Server::admit(const wire::Admit& client, os::Fd socket) {
   if (job == nullptr) return;
   // A rank may run one program after another.
   job->finalized.erase(rank.rank);
+  let_go(rank);
 
   // The job outlasts its clients.
   Observer observer(job->name.text(), [this, job, rank](Observer::Seen seen) {
@@ -99,10 +105,24 @@ void Server::admit(const wire::Admit& client, os::Fd socket) {
   });
   const auto place = clients_[rank.job].emplace(clients_[rank.job].end());
   *place = relay({[observer](std::string_view bytes) mutable { observer.feed(bytes); },
+                  [this, job, rank, place] { client_left(*job, rank, **place); },
                   [this, rank, place] {
+                    let_go(rank);
                     clients_[rank.job].erase(place);
                     finish_dismissal(rank.job);
                   }});
+}
+
+// A dying process closes its sockets before it can be waited for. If libpmix heard at once, it
+// would fail the other ranks' fences, and one of them could be taken for the first to fail.
+void Server::client_left(const Job& job, Name rank, Relay& relay) {
+  if (job.finalized.contains(rank.rank) || job.gone.contains(rank.rank)) return relay.hang_up();
+  let_go(rank);
+  lost_[rank] = {&relay, loop_.after(exit_patience, [this, rank] { let_go(rank); })};
+}
+
+void Server::let_go(Name rank) {
+  if (const auto lost = lost_.extract(rank)) lost.mapped().relay->hang_up();
 }
 
 void Server::committed(Job& job, Rank rank) {

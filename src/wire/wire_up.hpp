@@ -44,7 +44,9 @@ struct Fence {
   IdSet jobs;  // It fails if one of them loses a rank or ends meanwhile.
   IdSet hosts;
   Bytes data;
-  void serialize(auto& archive) { archive(key, jobs, hosts, data); }
+  // It is refused if one of these has failed, which a helper hears later than its agent.
+  std::map<JobId, IdSet> members;
+  void serialize(auto& archive) { archive(key, jobs, hosts, data, members); }
 };
 
 // Agent to parent: a fence with the data of its whole subtree.
@@ -52,7 +54,9 @@ struct FenceUp {
   static constexpr Tag tag = tags::wire_up + 5;
   Fence fence;
   std::uint32_t gathered = 1;  // From so many hosts.
-  void serialize(auto& archive) { archive(fence, gathered); }
+  void serialize(auto& archive) {
+    archive(fence.key, fence.jobs, fence.hosts, fence.data, gathered);
+  }
 };
 
 // To all of a fence's hosts, from the lowest agent above them all.

@@ -224,6 +224,22 @@ def test_with_keep_going_a_fence_does_not_wait_for_the_dead(muster, hosts, clien
     assert (result.status, result.out) == (137, "")
 
 
+def with_a_killed_client(muster, client, afterwards):
+    """Rank 0's script outlives its client, for which rank 1 waits in a fence."""
+    script = f"{client} run 'sleep 0.1; kill -9 $PPID'; {afterwards}"
+    return muster.run("-n", 1, *sh(script), ":", "-n", 1, client, "exchange", "collected")
+
+
+def test_a_rank_that_is_slow_to_die_is_blamed_before_those_that_miss_it(muster, client):
+    result = with_a_killed_client(muster, client, "sleep 0.1; exit 7")
+    assert result.status == 7 and "muster: rank 0" in result.err, result
+
+
+def test_a_fence_does_not_wait_for_a_script_that_outlives_its_client(muster, client):
+    result = with_a_killed_client(muster, client, FOREVER)
+    assert result.status == 1 and "muster: rank 1" in result.err, result
+
+
 @with_mpis("openmpi")
 def test_open_mpi_knows_how_it_was_started(muster, mpi):
     show = "from mpi4py import MPI; i = MPI.INFO_ENV; print(i['maxprocs'], i['wdir'])"

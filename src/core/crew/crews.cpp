@@ -30,7 +30,7 @@ Crews::Crews(Messenger& messenger, Fences& fences, Machine& machine)
   });
   handlers_.push_back(
       messenger.on<wire::RanksFailed>([this](Name, const wire::RanksFailed& failed) {
-        fences_.abandon(failed.job);
+        fences_.abandon(failed.job, failed.ranks);
         for (auto& [job, entry] : jobs_) {
           if (entry.ranks && entry.crew->family() == failed.family) {
             entry.ranks->peers_failed(failed);

@@ -3,12 +3,25 @@
 #include <algorithm>
 
 namespace muster::core {
+namespace {
+
+Failure member_gone() {
+  return {Failure::Kind::unreachable, "a rank that was to take part is gone"};
+}
+
+}  // namespace
 
 Fences::Fences(Messenger& messenger) : messenger_(messenger) {
   handlers_.push_back(
       messenger.serve<wire::Fence>([this](wire::Fence fence, Responder<wire::Fence> responder) {
         if (!fence.hosts.contains(messenger_.self().rank)) {
           return responder.fail({Failure::Kind::invalid, "this host is not in the fence"});
+        }
+        for (const auto& [job, ranks] : fence.members) {
+          const auto failed = failed_.find(job);
+          if (failed != failed_.end() && failed->second.intersects(ranks)) {
+            return responder.fail(member_gone());
+          }
         }
         series_[{fence.key, fence.jobs}].askers.push_back(std::move(responder));
         add(messenger_.self().rank, {std::move(fence)});
@@ -77,7 +90,8 @@ void Fences::release(wire::FenceDown down) {
   const Id id{std::move(down.key), std::move(down.jobs)};
   const auto series = series_.find(id);
   if (series == series_.end() || series->second.askers.empty()) return;
-  if (down.whole || bereft_.intersects(id.second)) {
+  const auto bereft = [this](JobId job) { return failed_.contains(job); };
+  if (down.whole || std::ranges::any_of(id.second, bereft)) {
     series->second.askers.front().reply({std::move(down.data)});
   } else {
     series->second.stranded.push_back(series->second.askers.front());
@@ -86,9 +100,9 @@ void Fences::release(wire::FenceDown down) {
   forget_if_idle(id);
 }
 
-void Fences::abandon(JobId job) {
-  const Failure gone{Failure::Kind::unreachable, "a rank that was to take part is gone"};
-  bereft_.insert(job);
+void Fences::abandon(JobId job, const IdSet& failed) {
+  const Failure gone = member_gone();
+  failed_[job].insert(failed);
   std::vector<Id> affected;
   for (auto& [id, series] : series_) {
     if (!id.second.contains(job)) continue;
@@ -101,7 +115,7 @@ void Fences::abandon(JobId job) {
 }
 
 void Fences::forget(JobId job) {
-  bereft_.erase(job);
+  failed_.erase(job);
   std::erase_if(series_, [&](const auto& entry) { return entry.first.second.contains(job); });
 }
 

@@ -18,7 +18,7 @@ class Fences {
 
   // Fails this host's fences that involve the job. What it put in stays, so that a host which hears
   // of the failure first and enters later is not left waiting.
-  void abandon(JobId job);
+  void abandon(JobId job, const IdSet& failed);
   void forget(JobId job);
 
  private:
@@ -42,7 +42,7 @@ class Fences {
 
   Messenger& messenger_;
   std::map<Id, Series> series_;
-  IdSet bereft_;  // Jobs that have lost ranks and go on.
+  std::map<JobId, IdSet> failed_;  // The ranks that jobs have lost and go on without.
   std::vector<Handle> handlers_;
 };
 

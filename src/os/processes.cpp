@@ -6,6 +6,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <thread>
 
 #include "base/text.hpp"
 #include "os/files.hpp"
@@ -15,6 +16,20 @@ namespace {
 
 std::optional<std::string> read_process_file(pid_t pid, const char* name) {
   return try_read_file("/proc/" + std::to_string(pid) + "/" + name);
+}
+
+// During an exec the file is empty or cut short, and no event marks the end of that.
+std::string read_environment(pid_t pid) {
+  constexpr int most_tries = 1000;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    const auto before = process_info(pid);
+    std::string entries = read_process_file(pid, "environ").value_or("");
+    const auto after = process_info(pid);
+    if (!before || !after) break;
+    if (!before->in_exec && !after->in_exec && before->stack == after->stack) return entries;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return "";
 }
 
 }  // namespace
@@ -34,6 +49,9 @@ std::optional<ProcessInfo> process_info(pid_t pid) {
       .group = static_cast<pid_t>(field(5)),
       .session = static_cast<pid_t>(field(6)),
       .state = fields[0].at(0),
+      .in_exec = field(23) != 0 && field(26) == 0,  // It has memory, but no code yet.
+      .exiting = field(23) == 0,
+      .stack = static_cast<std::uint64_t>(field(28)),
       .cpu = Duration((field(14) + field(15)) * 1'000'000 / ::sysconf(_SC_CLK_TCK)),
       .resident_bytes = static_cast<std::uint64_t>(field(24) * ::sysconf(_SC_PAGESIZE)),
       .ignored_signals = static_cast<std::uint64_t>(field(33))};
@@ -72,7 +90,7 @@ std::string program_name(pid_t pid) {
 }
 
 std::optional<std::string> process_variable(pid_t pid, const std::string& name) {
-  const std::string entries = read_process_file(pid, "environ").value_or("");
+  const std::string entries = read_environment(pid);
   const std::string prefix = name + "=";
   for (const std::string_view entry : split(entries, '\0')) {
     if (entry.starts_with(prefix)) return std::string(entry.substr(prefix.size()));

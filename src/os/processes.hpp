@@ -17,6 +17,9 @@ struct ProcessInfo {
   pid_t group = 0;
   pid_t session = 0;
   char state = '?';
+  bool in_exec = false;
+  bool exiting = false;     // Its memory, and so its environment, is gone.
+  std::uint64_t stack = 0;  // Its address, which changes with an exec.
   Duration cpu{};
   std::uint64_t resident_bytes = 0;
   std::uint64_t ignored_signals = 0;  // Bit 0 is signal 1.
@@ -32,7 +35,8 @@ std::vector<ProcessInfo> all_processes();
 std::vector<pid_t> own_children();
 // The name of the file that it runs; for a script, of the interpreter.
 std::string program_name(pid_t pid);
-// A variable of the environment that the process started with.
+// A variable of the environment that the process started with. Waits out an exec, for up to a
+// second.
 std::optional<std::string> process_variable(pid_t pid, const std::string& name);
 
 // From now on, descendants that lose their parent become this process's children.

@@ -36,6 +36,16 @@ def test_a_job_has_its_callers_streams_environment_folder_and_status(pool):
     assert pool.run("-n", 4, "./no-such-program").status == 127
 
 
+@pytest.mark.parametrize("moment", ["exec", "exit"])
+def test_daemons_end_with_their_job_while_another_runs(pool, moment):
+    other = pool.hold(1, until="done")
+    for _ in range(10):
+        pids = pool.ok("-n", 3, program("daemon"), moment).lines
+        assert len(pids) == 3 and not any(os.path.exists(f"/proc/{pid}") for pid in pids)
+    pool.muster.write("done", "")
+    assert other.finish().status == 0
+
+
 def test_signals_reach_the_ranks(pool):
     job = pool.start("-n", 4, program("signal_log"))
     job.expect("ready", 4)

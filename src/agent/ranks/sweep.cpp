@@ -8,6 +8,13 @@ namespace {
 // For a filter such as `>(tee log)`, which ends by itself just after its rank.
 constexpr std::chrono::milliseconds time_to_finish{200};
 constexpr std::chrono::milliseconds time_to_obey{500};
+// A process whose main thread has gone looks as if it were exiting, and may stay so.
+constexpr std::chrono::seconds time_to_exit{1};
+
+bool is_exiting(pid_t pid) {
+  const auto process = os::process_info(pid);
+  return process && process->exiting;
+}
 
 }  // namespace
 
@@ -28,6 +35,11 @@ void Sweep::advance(Stage stage) {
   look_soon();
 }
 
+void Sweep::lose_patience() {
+  patient_ = false;
+  look_soon();
+}
+
 void Sweep::look_soon() {
   if (!std::exchange(looking_, true)) loop_.post(lifetime_.guard([this] { look(); }));
 }
@@ -35,17 +47,23 @@ void Sweep::look_soon() {
 void Sweep::look() {
   looking_ = false;
   bool found = false;
+  bool unsure = false;
   for (const pid_t pid : children_.strays()) {
     const auto stray = os::process_info(pid);
     if (!stray || (!target_.groups.contains(stray->group) && !target_.alone() &&
                    os::process_variable(pid, "MUSTER_JOB") != target_.label)) {
+      // It no longer shows whose it is, and its children are about to be ours.
+      unsure = unsure || is_exiting(pid);
       continue;
     }
     found = true;
     press(*stray);
   }
-  if (!found) {
+  if (!found && unsure && patient_) {
+    if (!patience_) patience_ = loop_.after(time_to_exit, [this] { lose_patience(); });
+  } else if (!found) {
     exits_.reset();
+    patience_.reset();
     next_stage_.reset();
     if (swept_) std::exchange(swept_, nullptr)();
   } else if (!next_stage_ && stage_ == Stage::waiting) {

@@ -35,6 +35,7 @@ class Sweep {
   void look_soon();
   void look();
   void advance(Stage stage);
+  void lose_patience();
   void press(const os::ProcessInfo& stray);
 
   os::Loop& loop_;
@@ -45,6 +46,8 @@ class Sweep {
   std::set<pid_t> asked_;
   Handle exits_;
   Handle next_stage_;
+  Handle patience_;
+  bool patient_ = true;  // With exiting processes that may be anyone's.
   bool looking_ = false;
   Lifetime lifetime_;
 };

@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import signal
+import uuid
 
 import pytest
 
@@ -51,8 +52,9 @@ def test_nothing_listens_on_the_network(login):
 
 
 def test_kubeflows_variables_and_names_that_resolve_late(login):
+    name = f"worker-{uuid.uuid4()}.job"  # The cluster, which outlasts the test, keeps it.
     env = {
-        "OMPI_MCA_orte_default_hostfile": login.write("hostfile", "worker-0.job\n"),
+        "OMPI_MCA_orte_default_hostfile": login.write("hostfile", f"{name}\n"),
         "OMPI_MCA_orte_set_default_slots": 2,
         "OMPI_MCA_plm_rsh_args": "-o ConnectionAttempts=10",
     }
@@ -61,7 +63,7 @@ def test_kubeflows_variables_and_names_that_resolve_late(login):
     job = login.start("uname", "-n", env=env | {"PATH": f"{ssh.parent}:{login.env['PATH']}"})
     wait_until(lambda: log.exists() and log.read_text().count("\n") > 1, "a second try")
     with (login.cluster.folder / "hosts").open("a") as names:
-        names.write(f"{login.cluster.nodes[0].address} worker-0.job\n")
+        names.write(f"{login.cluster.nodes[0].address} {name}\n")
     assert job.finish().lines == ["node1", "node1"]
     assert "ConnectionAttempts=10" in log.read_text()
 

@@ -43,6 +43,8 @@ void Relay::read(Direction& way) {
     const int on = 1;  // The kernel forgets this as soon as we answer.
     ::setsockopt(client_.get(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
     events_.sent(bytes);
+  } else {
+    events_.answered();
   }
   // What can't be written any more is dropped; the reader of that side sees the end.
   way.held = bytes.substr(os::write_some(way.to, bytes).value_or(bytes.size()));

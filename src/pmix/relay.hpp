@@ -14,8 +14,9 @@ class Relay {
  public:
   struct Events {
     std::function<void(std::string_view)> sent;  // By the client, before libpmix has it.
-    std::function<void()> left;    // The client has. libpmix learns of that only by hang_up().
-    std::function<void()> closed;  // May destroy the relay.
+    std::function<void()> answered;              // libpmix has sent it something.
+    std::function<void()> left;                  // libpmix learns of that only by hang_up().
+    std::function<void()> closed;                // May destroy the relay.
   };
 
   Relay(os::Loop& loop, os::Fd client, os::Fd library, std::string_view greeting, Events events);

@@ -1,15 +1,11 @@
 #include "pmix/server.hpp"
 
 #include "link/stream.hpp"
-#include "pmix/traffic.hpp"
 #include "pmix/upcalls/upcalls.hpp"
 #include "wire/wire_up.hpp"
 
 namespace muster::pmix {
 namespace {
-
-// How long a script may outlive its lost client before the other ranks are told.
-constexpr std::chrono::seconds exit_patience{2};
 
 // libpmix's upcalls carry no context. This is set before its thread starts.
 struct UpcallTarget {
@@ -61,13 +57,13 @@ Server::Server(os::Loop& loop, core::Messenger& messenger, Api api, const Helper
     if (Job* const job = jobs_.find_here(gone.rank.job)) {
       job->gone.insert(gone.rank.rank);
       job->wanted.erase(gone.rank.rank);
+      clients_of(*job).rank_gone(gone.rank.rank);
     }
-    let_go(gone.rank);
   }));
   keep(messenger.serve<wire::HearOut>([this](wire::HearOut request, const auto& asker) {
-    const Job* const job = jobs_.find_here(request.rank.job);
+    Job* const job = jobs_.find_here(request.rank.job);
     if (job == nullptr) return;
-    for (const auto& relay : clients_[request.rank.job]) relay->catch_up();
+    clients_of(*job).catch_up();
     asker.reply({job->finalized.contains(request.rank.rank)});
   }));
   keep(messenger.serve<wire::Fetch>(
@@ -79,13 +75,12 @@ Server::Server(os::Loop& loop, core::Messenger& messenger, Api api, const Helper
 }
 
 void Server::admit(const wire::Admit& client, os::Fd socket) {
-  const auto relay = [&](Relay::Events events) {
-    return std::make_unique<Relay>(loop_, std::move(socket), library_.connect(), client.greeting,
-                                   std::move(events));
-  };
   if (!client.rank) {
-    tool_ = {relay(
-        {[](std::string_view) {}, [this] { tool()->relay->hang_up(); }, [this] { loop_.stop(); }})};
+    tool_ = {std::make_unique<Relay>(loop_, std::move(socket), library_.connect(), client.greeting,
+                                     Relay::Events{.sent = [](std::string_view) {},
+                                                   .answered = [] {},
+                                                   .left = [this] { tool()->relay->hang_up(); },
+                                                   .closed = [this] { loop_.stop(); }})};
     serve_tool(*this);
     return;
   }
@@ -94,35 +89,20 @@ void Server::admit(const wire::Admit& client, os::Fd socket) {
   if (job == nullptr) return;
   // A rank may run one program after another.
   job->finalized.erase(rank.rank);
-  let_go(rank);
-
-  // The job outlasts its clients.
-  Observer observer(job->name.text(), [this, job, rank](Observer::Seen seen) {
-    if (seen == Observer::Seen::commit) return committed(*job, rank.rank);
-    if (seen == Observer::Seen::finalize) return job->finalized.insert(rank.rank);
-    if (!std::exchange(job->has_waited, true))
-      messenger_.send(Name::head(), wire::Waiting{rank.job});
-  });
-  const auto place = clients_[rank.job].emplace(clients_[rank.job].end());
-  *place = relay({[observer](std::string_view bytes) mutable { observer.feed(bytes); },
-                  [this, job, rank, place] { client_left(*job, rank, **place); },
-                  [this, rank, place] {
-                    let_go(rank);
-                    clients_[rank.job].erase(place);
-                    finish_dismissal(rank.job);
-                  }});
+  clients_of(*job).add(rank.rank, std::move(socket), library_.connect(), client.greeting);
 }
 
-// A dying process closes its sockets before it can be waited for. If libpmix heard at once, it
-// would fail the other ranks' fences, and one of them could be taken for the first to fail.
-void Server::client_left(const Job& job, Name rank, Relay& relay) {
-  if (job.finalized.contains(rank.rank) || job.gone.contains(rank.rank)) return relay.hang_up();
-  let_go(rank);
-  lost_[rank] = {&relay, loop_.after(exit_patience, [this, rank] { let_go(rank); })};
-}
-
-void Server::let_go(Name rank) {
-  if (const auto lost = lost_.extract(rank)) lost.mapped().relay->hang_up();
+// The job outlasts its clients.
+Clients& Server::clients_of(Job& job) {
+  const JobId id = job.name.job;
+  if (const auto known = clients_.find(id); known != clients_.end()) return known->second;
+  const auto observed = [this, &job, id](Rank rank, Observer::Seen seen) {
+    if (seen == Observer::Seen::commit) return committed(job, rank);
+    if (seen == Observer::Seen::finalize) return job.finalized.insert(rank);
+    if (!std::exchange(job.has_waited, true)) messenger_.send(Name::head(), wire::Waiting{id});
+  };
+  const auto emptied = [this, id] { finish_dismissal(id); };
+  return clients_.try_emplace(id, loop_, job.name.text(), observed, emptied).first->second;
 }
 
 void Server::committed(Job& job, Rank rank) {
@@ -159,13 +139,14 @@ void Server::read_puts(const Job& job, Rank rank, std::function<void(Result<Byte
 // libpmix must see each client go before it forgets the job. Otherwise it closes the descriptor but
 // goes on watching it, and never hears the next client that gets that number.
 void Server::dismiss(JobId job, const core::Responder<wire::Dismiss>& asker) {
-  for (const auto& relay : clients_[job]) relay->hang_up();
+  if (Job* const here = jobs_.find_here(job)) clients_of(*here).hang_up();
   dismissals_.emplace(job, asker);
   finish_dismissal(job);
 }
 
 void Server::finish_dismissal(JobId job) {
-  if (!dismissals_.contains(job) || !clients_[job].empty()) return;
+  const auto clients = clients_.find(job);
+  if (!dismissals_.contains(job) || (clients != clients_.end() && !clients->second.empty())) return;
   clients_.erase(job);
   jobs_.dismiss(job);
   library_.run_inside([job] {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <list>
 #include <map>
 #include <memory>
 #include <vector>
 
+#include "pmix/clients.hpp"
 #include "pmix/helper.hpp"
 #include "pmix/jobs.hpp"
 #include "pmix/relay.hpp"
@@ -45,15 +45,8 @@ class Server {
   void keep(Handle handler) { handlers_.push_back(std::move(handler)); }
 
  private:
-  // It left without finalizing, and its rank has yet to exit.
-  struct LostClient {
-    Relay* relay = nullptr;
-    Handle patience;
-  };
-
   void admit(const wire::Admit& client, os::Fd socket);
-  void client_left(const Job& job, Name rank, Relay& relay);
-  void let_go(Name rank);
+  Clients& clients_of(Job& job);
   void committed(Job& job, Rank rank);
   void fetch(Name rank, const core::Responder<wire::Fetch>& asker);
   void dismiss(JobId job, const core::Responder<wire::Dismiss>& asker);
@@ -65,8 +58,7 @@ class Server {
   std::string host_name_;
   Library library_;
   Jobs jobs_;
-  std::map<JobId, std::list<std::unique_ptr<Relay>>> clients_;
-  std::map<Name, LostClient> lost_;
+  std::map<JobId, Clients> clients_;
   std::map<JobId, core::Responder<wire::Dismiss>> dismissals_;
   std::map<std::string, JobId> awaited_children_;
   std::optional<Tool> tool_;

@@ -138,6 +138,12 @@ def test_a_rank_may_run_one_program_after_another(muster, client):
     assert result.lines == sorted(world_lines(2) * 2)
 
 
+def test_a_fence_waits_for_a_rank_that_is_still_in_an_earlier_program(muster, client):
+    exchange = f"{client} exchange collected"
+    result = muster.ok(*by_rank(exchange, f"{client} run 'sleep 0.3' && {exchange}"))
+    assert result.lines == world_lines(2)
+
+
 @with_mpis("openmpi")
 def test_open_mpi_fetches_on_demand(muster, hosts, mpi):
     options = ["--mca", "pmix_base_async_modex", 1, "--mca", "pmix_base_collect_data", 0]

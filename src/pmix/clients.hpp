@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <string_view>
+
+#include "base/id_set.hpp"
+#include "pmix/relay.hpp"
+#include "pmix/traffic.hpp"
+
+namespace muster::pmix {
+
+// One job's connections to libpmix, and when libpmix hears that one has ended. It then fails every
+// collective under way that names the client's rank, so the moment matters:
+// - A dying process closes its sockets before it can be waited for. A rank whose fence failed at
+//   once could be taken for the first to fail, so the news waits for the exit.
+// - After a client that finalized, its rank may run another, for which others wait in a fence
+//   already. So that news waits until no client awaits an answer, or for the exit.
+class Clients {
+ public:
+  using Seen = std::function<void(Rank, Observer::Seen)>;
+
+  // `emptied` is called whenever libpmix is done with the last one. It may destroy this.
+  Clients(os::Loop& loop, std::string job, Seen seen, std::function<void()> emptied);
+  Clients(const Clients&) = delete;
+  Clients& operator=(const Clients&) = delete;
+  ~Clients() = default;
+
+  void add(Rank rank, os::Fd socket, os::Fd library, std::string_view greeting);
+  void rank_gone(Rank rank);
+  // As in Relay, for them all.
+  void catch_up();
+  void hang_up();
+  [[nodiscard]] bool empty() const { return all_.empty(); }
+
+ private:
+  struct Client {
+    Rank rank = 0;
+    std::unique_ptr<Relay> relay;
+    bool finalized = false;
+    bool asking = false;  // It spoke last.
+    Handle patience;
+  };
+  using ByRank = std::multimap<Rank, Client*>;
+
+  void set_asking(Client& client, bool asking);
+  void left(Client& client);
+  void closed(std::list<Client>::iterator client);
+  static void let_go(ByRank& clients, Rank rank);
+
+  os::Loop& loop_;
+  std::string job_;
+  Seen seen_;
+  std::function<void()> emptied_;
+  std::list<Client> all_;
+  std::size_t asking_ = 0;
+  IdSet gone_;
+  // Those that have left, unknown to libpmix: without finalizing, and after it.
+  ByRank lost_;
+  ByRank finished_;
+};
+
+}  // namespace muster::pmix

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <thread>
@@ -89,13 +90,14 @@ std::string program_name(pid_t pid) {
   return std::filesystem::read_symlink("/proc/" + std::to_string(pid) + "/exe", ignored).filename();
 }
 
-std::optional<std::string> process_variable(pid_t pid, const std::string& name) {
+Environment process_variables(pid_t pid, std::initializer_list<std::string_view> names) {
   const std::string entries = read_environment(pid);
-  const std::string prefix = name + "=";
+  Environment found;
   for (const std::string_view entry : split(entries, '\0')) {
-    if (entry.starts_with(prefix)) return std::string(entry.substr(prefix.size()));
+    const auto [name, value] = cut(entry, '=');
+    if (name != entry && std::ranges::find(names, name) != names.end()) found.emplace(name, value);
   }
-  return std::nullopt;
+  return found;
 }
 
 void adopt_orphans() {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/environment.hpp"
 #include "base/scheduler.hpp"
 
 // What /proc says of processes, and the last resort against leftover ones.
@@ -35,9 +36,8 @@ std::vector<ProcessInfo> all_processes();
 std::vector<pid_t> own_children();
 // The name of the file that it runs; for a script, of the interpreter.
 std::string program_name(pid_t pid);
-// A variable of the environment that the process started with. Waits out an exec, for up to a
-// second.
-std::optional<std::string> process_variable(pid_t pid, const std::string& name);
+// Those of these variables that the process started with. Waits out an exec, for up to a second.
+Environment process_variables(pid_t pid, std::initializer_list<std::string_view> names);
 
 // From now on, descendants that lose their parent become this process's children.
 void adopt_orphans();

@@ -10,13 +10,13 @@ constexpr std::chrono::seconds exit_patience{2};
 
 }  // namespace
 
-Clients::Clients(os::Loop& loop, std::string job, Seen seen, std::function<void()> emptied)
-    : loop_(loop), job_(std::move(job)), seen_(std::move(seen)), emptied_(std::move(emptied)) {}
+Clients::Clients(os::Loop& loop, const Job& job, Seen seen, std::function<void()> emptied)
+    : loop_(loop), job_(job), seen_(std::move(seen)), emptied_(std::move(emptied)) {}
 
 void Clients::add(Rank rank, os::Fd socket, os::Fd library, std::string_view greeting) {
   let_go(lost_, rank);
   const auto client = all_.insert(all_.end(), {.rank = rank});
-  Observer observer(job_, [this, client](Observer::Seen seen) {
+  Observer observer(job_.name.text(), [this, client](Observer::Seen seen) {
     if (seen == Observer::Seen::finalize) client->finalized = true;
     seen_(client->rank, seen);
   });
@@ -33,7 +33,6 @@ void Clients::add(Rank rank, os::Fd socket, os::Fd library, std::string_view gre
 }
 
 void Clients::rank_gone(Rank rank) {
-  gone_.insert(rank);
   let_go(lost_, rank);
   let_go(finished_, rank);
 }
@@ -52,7 +51,7 @@ void Clients::set_asking(Client& client, bool asking) {
 }
 
 void Clients::left(Client& client) {
-  if (gone_.contains(client.rank)) {
+  if (job_.gone.contains(client.rank)) {
     client.relay->hang_up();
   } else if (client.finalized) {
     finished_.emplace(client.rank, &client);

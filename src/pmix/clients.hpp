@@ -6,7 +6,7 @@
 #include <memory>
 #include <string_view>
 
-#include "base/id_set.hpp"
+#include "pmix/jobs.hpp"
 #include "pmix/relay.hpp"
 #include "pmix/traffic.hpp"
 
@@ -23,7 +23,7 @@ class Clients {
   using Seen = std::function<void(Rank, Observer::Seen)>;
 
   // `emptied` is called whenever libpmix is done with the last one. It may destroy this.
-  Clients(os::Loop& loop, std::string job, Seen seen, std::function<void()> emptied);
+  Clients(os::Loop& loop, const Job& job, Seen seen, std::function<void()> emptied);
   Clients(const Clients&) = delete;
   Clients& operator=(const Clients&) = delete;
   ~Clients() = default;
@@ -51,12 +51,11 @@ class Clients {
   static void let_go(ByRank& clients, Rank rank);
 
   os::Loop& loop_;
-  std::string job_;
+  const Job& job_;
   Seen seen_;
   std::function<void()> emptied_;
   std::list<Client> all_;
   std::size_t asking_ = 0;
-  IdSet gone_;
   // Those that have left, unknown to libpmix: without finalizing, and after it.
   ByRank lost_;
   ByRank finished_;

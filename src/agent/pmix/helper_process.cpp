@@ -17,8 +17,9 @@ Environment helper_environment(pid_t client) {
   std::erase_if(environment, [](const auto& entry) {
     return entry.first.starts_with("PMIX_") && !entry.first.ends_with("_verbose");
   });
-  for (const char* const name : {"LD_LIBRARY_PATH", "PMIX_PREFIX", "PMIX_INSTALL_PREFIX"}) {
-    if (auto value = os::process_variable(client, name)) environment[name] = std::move(*value);
+  for (auto& [name, value] :
+       os::process_variables(client, {"LD_LIBRARY_PATH", "PMIX_PREFIX", "PMIX_INSTALL_PREFIX"})) {
+    environment[name] = std::move(value);
   }
   // The only store that all releases share, and no probe for munge.
   environment["PMIX_MCA_gds"] = "hash";

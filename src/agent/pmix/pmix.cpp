@@ -208,8 +208,9 @@ class PmixService final : public Feature {
   // If it is a rank's, the job fails. Anyone else is just dropped.
   void blame(const Door::Visitor& visitor, const std::string& cause) {
     const pid_t pid = holder_of(visitor.socket, ::getpid());
-    const Served* const served = find(os::process_variable(pid, "PMIX_NAMESPACE").value_or(""));
-    const auto rank = parse_number<Rank>(os::process_variable(pid, "MUSTER_RANK").value_or(""));
+    Environment variables = os::process_variables(pid, {"PMIX_NAMESPACE", "MUSTER_RANK"});
+    const Served* const served = find(variables["PMIX_NAMESPACE"]);
+    const auto rank = parse_number<Rank>(variables["MUSTER_RANK"]);
     if (served == nullptr || !rank) return;
     messenger_.send(Name::head(),
                     wire::JobFault{served->id(), {*rank}, pid, status::internal, cause});

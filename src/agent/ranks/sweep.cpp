@@ -11,6 +11,11 @@ constexpr std::chrono::milliseconds time_to_obey{500};
 // A process whose main thread has gone looks as if it were exiting, and may stay so.
 constexpr std::chrono::seconds time_to_exit{1};
 
+std::optional<std::string> job_of(pid_t pid) {
+  return lookup(os::process_variables(pid, {"MUSTER_JOB"}), "MUSTER_JOB");
+}
+
+// Asked anew, as it may have begun to exit while its environment was read.
 bool is_exiting(pid_t pid) {
   const auto process = os::process_info(pid);
   return process && process->exiting;
@@ -51,7 +56,7 @@ void Sweep::look() {
   for (const pid_t pid : children_.strays()) {
     const auto stray = os::process_info(pid);
     if (!stray || (!target_.groups.contains(stray->group) && !target_.alone() &&
-                   os::process_variable(pid, "MUSTER_JOB") != target_.label)) {
+                   job_of(pid) != target_.label)) {
       // It no longer shows whose it is, and its children are about to be ours.
       unsure = unsure || is_exiting(pid);
       continue;

@@ -60,7 +60,8 @@ void Barriers::exchange(const Group& group, Round& round, const IdSet& hosts) {
       .key = fmt::format("pmi {} {} {}", group.ranks.text(), group.tag, round.failures),
       .jobs = {launch_.job},
       .hosts = hosts,
-      .data = store_.news_for(hosts)};
+      .data = store_.news_for(hosts),
+      .members = {{launch_.job, IdSet::span(0, launch_.plan.size()) - failed_}}};
   const auto done = [this, group, hosts, id = round.exchange,
                      mark = store_.mark()](const Result<wire::Fence::Reply>& result) {
     const auto rounds = rounds_.find(group);

@@ -41,10 +41,10 @@ struct Fence {
     void serialize(auto& archive) { archive(data); }
   };
   std::string key;
-  IdSet jobs;  // It fails if one of them loses a rank or ends meanwhile.
+  IdSet jobs;  // It fails if one of them ends meanwhile.
   IdSet hosts;
   Bytes data;
-  // It is refused if one of these has failed, which a helper hears later than its agent.
+  // It fails if one of these does, or has. The same for all fences of its key.
   std::map<JobId, IdSet> members;
   void serialize(auto& archive) { archive(key, jobs, hosts, data, members); }
 };

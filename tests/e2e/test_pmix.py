@@ -230,6 +230,14 @@ def test_with_keep_going_a_fence_does_not_wait_for_the_dead(muster, hosts, clien
     assert (result.status, result.out) == (137, "")
 
 
+def test_a_fence_of_survivors_outlasts_the_death_of_another_rank(muster, hosts, client):
+    dying = f"{await_file('entering')}; sleep 0.3; touch dying; kill -9 $$"
+    late = f"{await_file('dying')}; sleep 0.1; {client} pair"
+    early = f"touch entering; {client} pair"
+    result = muster.run("--keep-going", *hosts(3), *by_rank(early, late, dying))
+    assert (result.status, result.lines) == (137, ["met", "met"]), result
+
+
 def with_a_killed_client(muster, client, afterwards):
     """Rank 0's script outlives its client, for which rank 1 waits in a fence."""
     script = f"{client} run 'sleep 0.1; kill -9 $PPID'; {afterwards}"

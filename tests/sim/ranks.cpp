@@ -22,6 +22,7 @@ class Machine::Ranks final : public core::Ranks {
         crew_(crew),
         job_(launch.job),
         hosts_(launch.plan.hosts()),
+        everyone_(IdSet::span(0, launch.plan.size())),
         reading_(crew.ranks().front() == 0),
         running_(IdSet::span(0, crew.ranks().size())) {
     later([this] {
@@ -47,7 +48,7 @@ class Machine::Ranks final : public core::Ranks {
       if (size == 0 && std::exchange(reading_, false) && awaits_input_) end_all({});
     });
   }
-  void peers_failed(const wire::RanksFailed& /*failed*/) override { told_ = true; }
+  void peers_failed(const wire::RanksFailed& /*failed*/) override {}
   void retire(bool /*clean*/, std::function<void()> gone) override { later(std::move(gone)); }
 
  private:
@@ -104,9 +105,9 @@ class Machine::Ranks final : public core::Ranks {
       return;
     }
     const Bytes data = world_.scenario.exchanges_data ? "data" : "";
-    ask(messenger_.self(), wire::Fence{"all", {job_}, hosts_, data},
+    ask(messenger_.self(), wire::Fence{"all", {job_}, hosts_, data, {{job_, everyone_}}},
         [this, whole = data.size() * hosts_.size()](const Result<wire::Fence::Reply>& gathered) {
-          if (gathered && gathered->data.size() != whole && !told_) ++world_.story.short_gathers;
+          if (gathered && gathered->data.size() != whole) ++world_.story.short_gathers;
           later([this] { advance(); });
         });
   }
@@ -123,11 +124,11 @@ class Machine::Ranks final : public core::Ranks {
   core::Crew& crew_;
   JobId job_;
   IdSet hosts_;
+  IdSet everyone_;
   bool reading_;
   IdSet running_;
   std::uint32_t written_ = 0;
   bool joined_ = false;
-  bool told_ = false;  // That some ranks have failed.
   bool blocked_ = false;
   bool awaits_input_ = false;
   Duration due_{};

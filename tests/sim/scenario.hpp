@@ -56,7 +56,7 @@ struct Story {
   bool at_rest = false;  // Nothing was going on any more.
   std::size_t agents_left = 0;
   std::size_t unanswered = 0;     // Requests of agents that were not killed.
-  std::size_t short_gathers = 0;  // Allgathers that lacked a host's data, with no warning.
+  std::size_t short_gathers = 0;  // Allgathers that lacked a host's data.
   std::size_t most_children = 0;
 };
 

@@ -17,13 +17,10 @@ Fences::Fences(Messenger& messenger) : messenger_(messenger) {
         if (!fence.hosts.contains(messenger_.self().rank)) {
           return responder.fail({Failure::Kind::invalid, "this host is not in the fence"});
         }
-        for (const auto& [job, ranks] : fence.members) {
-          const auto failed = failed_.find(job);
-          if (failed != failed_.end() && failed->second.intersects(ranks)) {
-            return responder.fail(member_gone());
-          }
-        }
-        series_[{fence.key, fence.jobs}].askers.push_back(std::move(responder));
+        if (any_failed(fence.members)) return responder.fail(member_gone());
+        Series& series = series_[{fence.key, fence.jobs}];
+        series.askers.push_back(std::move(responder));
+        series.members = std::move(fence.members);
         add(messenger_.self().rank, {std::move(fence)});
       }));
   handlers_.push_back(messenger.on<wire::FenceUp>(
@@ -32,6 +29,13 @@ Fences::Fences(Messenger& messenger) : messenger_(messenger) {
       [this](Name, wire::FenceDown down) { release(std::move(down)); }));
   handlers_.push_back(messenger.on<wire::ForgetFences>(
       [this](Name, wire::ForgetFences over) { forget(over.job); }));
+}
+
+bool Fences::any_failed(const std::map<JobId, IdSet>& members) const {
+  return std::ranges::any_of(members, [this](const auto& part) {
+    const auto failed = failed_.find(part.first);
+    return failed != failed_.end() && failed->second.intersects(part.second);
+  });
 }
 
 void Fences::add(HostId source, wire::FenceUp part) {
@@ -91,8 +95,10 @@ void Fences::release(wire::FenceDown down) {
   const auto series = series_.find(id);
   if (series == series_.end() || series->second.askers.empty()) return;
   const auto bereft = [this](JobId job) { return failed_.contains(job); };
-  if (down.whole || std::ranges::any_of(id.second, bereft)) {
+  if (down.whole) {
     series->second.askers.front().reply({std::move(down.data)});
+  } else if (std::ranges::any_of(id.second, bereft)) {
+    series->second.askers.front().fail(member_gone());
   } else {
     series->second.stranded.push_back(series->second.askers.front());
   }
@@ -106,7 +112,10 @@ void Fences::abandon(JobId job, const IdSet& failed) {
   std::vector<Id> affected;
   for (auto& [id, series] : series_) {
     if (!id.second.contains(job)) continue;
-    for (const auto& asker : series.askers) asker.fail(gone);
+    // Survivors may hear of a death from their MPI, and be meeting without the dead already.
+    if (any_failed(series.members)) {
+      for (const auto& asker : series.askers) asker.fail(gone);
+    }
     for (const auto& asker : std::exchange(series.stranded, {})) asker.fail(gone);
     affected.push_back(id);
   }

@@ -16,8 +16,8 @@ class Fences {
  public:
   explicit Fences(Messenger& messenger);
 
-  // Fails this host's fences that involve the job. What it put in stays, so that a host which hears
-  // of the failure first and enters later is not left waiting.
+  // Fails this host's fences that need those ranks. What it put in stays, so that a host which
+  // hears of the failure first and enters later is not left waiting.
   void abandon(JobId job, const IdSet& failed);
   void forget(JobId job);
 
@@ -28,10 +28,12 @@ class Fences {
     // What has come in and not yet gone on, from each source, oldest first.
     std::map<HostId, std::deque<wire::FenceUp>> parts;
     std::deque<Responder<wire::Fence>> askers;
+    std::map<JobId, IdSet> members;
     // Their fence went by without a host, whose loss they have yet to hear of.
     std::vector<Responder<wire::Fence>> stranded;
   };
 
+  [[nodiscard]] bool any_failed(const std::map<JobId, IdSet>& members) const;
   void add(HostId source, wire::FenceUp part);
   void advance(const Id& id);
   void pass_on(wire::FenceUp whole);

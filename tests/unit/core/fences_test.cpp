@@ -22,10 +22,11 @@ class FencesTest : public testing::Test {
         [this](const Result<wire::Fence::Reply>& all) { answer = all ? "met" : "failed"; });
     clock_.advance();
   }
-  void enter_below() {
-    messenger_.mailbox().deliver({.from = Name::agent(1),
-                                  .tag = wire::FenceUp::tag,
-                                  .payload = wire::encode(wire::FenceUp{{"key", {1}, {0, 1}}})});
+  void enter_below(std::uint32_t gathered = 1) {
+    messenger_.mailbox().deliver(
+        {.from = Name::agent(1),
+         .tag = wire::FenceUp::tag,
+         .payload = wire::encode(wire::FenceUp{{"key", {1}, {0, 1}}, gathered})});
     clock_.advance();
   }
   void lose(Rank rank) {
@@ -62,6 +63,22 @@ TEST_F(FencesTest, SurvivorsCanStillMeet) {
   EXPECT_EQ(answer, "");
   enter_below();
   EXPECT_EQ(answer, "met");
+}
+
+// They may have heard of the death from their MPI.
+TEST_F(FencesTest, SurvivorsThatAlreadyMeetAreNotDisturbed) {
+  enter({0, 2});
+  lose(1);
+  EXPECT_EQ(answer, "");
+  enter_below();
+  EXPECT_EQ(answer, "met");
+}
+
+TEST_F(FencesTest, AnEarlierDeathDoesNotExcuseAMissingHost) {
+  lose(1);
+  enter({0, 2});
+  enter_below(0);
+  EXPECT_EQ(answer, "failed");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.e2e.harness import PROGRAMS, program, with_mpis
+from tests.kit.stand_ins import stand_in_shell
 
 both = with_mpis("openmpi")
 only_5 = with_mpis("openmpi5")
@@ -147,6 +148,17 @@ def test_survivors_replace_a_dead_host(muster, hosts, mpi):
     result = muster.ok(*hosts(3), "--with-ft", "ulfm", program("survivors", mpi), "host")
     assert result.lines == ["whole again with 3"] * 3
     assert "node3" in result.err
+
+
+@only_5
+@pytest.mark.parametrize("spawned", [1, 2])
+def test_replacements_are_not_lost_with_a_host_whose_death_is_known_late(muster, mpi, spawned):
+    # The first free slot is on the dead host, and the survivors miss it before Muster does.
+    shell = muster.write("shell", f'#!/bin/sh\n{stand_in_shell()} "$@" || sleep 1', executable=True)
+    hosts = ["-launcher-exec", shell, "-H", "node1:1,node2:1,node3:2,node4:2", "-n", 3]
+    result = muster.ok(*hosts, "--with-ft", "ulfm", program("survivors", mpi), "host", spawned)
+    assert result.lines == [f"whole again with {2 + spawned}"] * (2 + spawned)
+    assert result.err.count("muster: ") == 1 and "node3" in result.err
 
 
 @only_5

@@ -65,13 +65,11 @@ void Family::add_root() {
       1);
 }
 
-Job& Family::adopt(Job& parent, wire::Spawn spawn) {
+void Family::adopt(Job& parent, wire::Spawn spawn, Responder<wire::Spawn> spawner) {
   const wire::Launch& origin = parent.launch();
   const plan::App& section = origin.spec.apps[origin.plan.app_of(spawn.parent.rank)];
-  wire::Launch launch{.job = ++office_.last_job,
-                      .parent = spawn.parent,
-                      .preset = std::move(spawn.preset),
-                      .spec = origin.spec};
+  wire::Launch launch{
+      .parent = spawn.parent, .preset = std::move(spawn.preset), .spec = origin.spec};
   launch.spec.apps = std::move(spawn.apps);
   launch.spec.policy = spawn.policy.value_or(plan::Policy{});
   launch.spec.input.to = wire::InputSpec::To::none;
@@ -88,7 +86,22 @@ Job& Family::adopt(Job& parent, wire::Spawn spawn) {
       app.directory = section.directory + (app.directory.empty() ? "" : "/") + app.directory;
     }
   }
-  return add_job(std::move(launch), ++last_ordinal_);
+  add_child(std::move(launch), ++last_ordinal_, std::move(spawner));
+}
+
+void Family::add_child(wire::Launch launch, std::uint32_t ordinal, Responder<wire::Spawn> spawner) {
+  const JobId id = launch.job = ++office_.last_job;
+  add_job(std::move(launch), ordinal).answer_to(std::move(spawner));
+  events_.wants_place(id);
+}
+
+// A job that lost a host while it started is placed anew, now that its seats are free.
+void Family::spawn_again(Job& job) {
+  auto spawner = job.take_spawner();
+  if (!spawner || ending()) return;
+  wire::Launch launch = job.launch();
+  launch.plan = {};
+  add_child(std::move(launch), job.ordinal(), std::move(*spawner));
 }
 
 void Family::start_clock() {
@@ -186,10 +199,9 @@ void Family::host_lost(Job& job, const std::string& what, const IdSet& ranks, bo
   if (ending_ == Ending::by_muster) return;
   const std::string text =
       ranks.empty() ? what : fmt::format("{} ({} ran there)", what, name_ranks(ranks));
-  const wire::Tolerance tolerance = spec().tolerance;
-  if (was_running && tolerance != wire::Tolerance::none &&
-      tolerance != wire::Tolerance::keep_going) {
-    (tolerance == wire::Tolerance::ulfm ? tolerated_ : verdict_).declare(status::internal, text);
+  if (was_running && outlives_hosts()) {
+    (spec().tolerance == wire::Tolerance::ulfm ? tolerated_ : verdict_)
+        .declare(status::internal, text);
     tell_survivors(job, ranks);
   } else {
     verdict_.declare(status::internal, text);
@@ -275,6 +287,7 @@ void Family::job_over(Job& job) {
     const auto gone = jobs_.extract(id);
     if (!gone) return;
     if (gone.mapped().get() == root_) root_ = nullptr;
+    spawn_again(*gone.mapped());
     office_.messenger.send(Name::head(), wire::Departed{id_, id, {}, true, jobs_.empty()});
     events_.seats_freed();
     if (jobs_.empty()) printer_.flush();

@@ -15,7 +15,8 @@ namespace muster::core {
 class Family {
  public:
   struct Events {
-    std::function<void()> wants_start;  // Its root job is to be placed.
+    std::function<void()> wants_start;       // Its root job is to be placed.
+    std::function<void(JobId)> wants_place;  // So is this spawned job.
     std::function<void()> seats_freed;
     std::function<void()> over;  // The caller has its answer; destroy the family.
   };
@@ -32,14 +33,18 @@ class Family {
   [[nodiscard]] bool awaits_start() const {
     return root_ != nullptr && !root_->started() && !ending();
   }
+  [[nodiscard]] bool outlives_hosts() const {
+    return spec().tolerance == wire::Tolerance::ulfm ||
+           spec().tolerance == wire::Tolerance::no_cleanup;
+  }
   Printer& printer() { return printer_; }
   InputRelay& input() { return input_; }
 
   void start_clock();
   // Throws UsageError if the plan doesn't suit the options.
   void start(plan::Plan plan, std::uint16_t free_port);
-  // A job that its parent's family will wait for. It is yet to be placed and started.
-  Job& adopt(Job& parent, wire::Spawn spawn);
+  // Adds a job that one of its ranks spawns.
+  void adopt(Job& parent, wire::Spawn spawn, Responder<wire::Spawn> spawner);
   void signal(int signal);
   void refuse(int status, const std::string& why);
   // Ends it at once, for a caller that is gone or a pool that stops.
@@ -59,6 +64,8 @@ class Family {
 
   Job& add_job(wire::Launch launch, std::uint32_t ordinal);
   void add_root();
+  void add_child(wire::Launch launch, std::uint32_t ordinal, Responder<wire::Spawn> spawner);
+  void spawn_again(Job& job);
   void end();
   void begin_grace(int signal);
   void signal_all(int signal, bool ending);

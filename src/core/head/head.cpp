@@ -115,9 +115,11 @@ void Head::submit(wire::Submit submit, Responder<wire::Submit> caller) {
   };
   auto& family = families_[id] = std::make_unique<Family>(
       office_, id, std::move(submit), std::move(caller), std::move(console),
-      Family::Events{.wants_start = enqueue,
-                     .seats_freed = [this] { dispatch(); },
-                     .over = [this, id, ticket] { remove(id, ticket); }});
+      Family::Events{
+          .wants_start = enqueue,
+          .wants_place = [this](JobId job) { when_settled([this, job] { place_spawned(job); }); },
+          .seats_freed = [this] { dispatch(); },
+          .over = [this, id, ticket] { remove(id, ticket); }});
   tickets_[ticket] = family.get();
 
   if (!setup_.shared) {
@@ -193,9 +195,7 @@ void Head::spawn(wire::Spawn spawn, const Responder<wire::Spawn>& spawner) {
   } catch (const Error& error) {
     return spawner.fail({Failure::Kind::invalid, error.what()});
   }
-  Job& job = parent->second->family().adopt(*parent->second, std::move(spawn));
-  job.answer_to(spawner);
-  when_settled([this, id = job.launch().job] { place_spawned(id); });
+  parent->second->family().adopt(*parent->second, std::move(spawn), spawner);
 }
 
 void Head::place_spawned(JobId id) {

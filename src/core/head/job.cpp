@@ -74,6 +74,10 @@ void Job::start(plan::Plan plan) {
 
 void Job::discard(const std::string& why) {
   if (spawner_) std::exchange(spawner_, std::nullopt)->fail({Failure::Kind::failed, why});
+  call_off();
+}
+
+void Job::call_off() {
   discarded_ = true;
   signal(SIGKILL, true);
 }
@@ -92,7 +96,7 @@ void Job::host_started(HostId host, const wire::HostStarted& started) {
     pids_[ranks[local]] = started.pids.at(local);
   }
   advance(host, Stage::running);
-  if (before(Stage::running) > 0) return;
+  if (before(Stage::running) > 0 || discarded_) return;
   if (spawner_) {
     std::exchange(spawner_, std::nullopt)->reply({launch_.job, launch_.plan.size()});
   } else if (!launch_.parent) {
@@ -179,7 +183,8 @@ void Job::hosts_lost(const wire::HostsLost& lost) {
   if (harmed) {
     const std::string what =
         fmt::format("lost host {}: {}", office_.roster.name(lost.host), lost.cause);
-    if (spawner_) discard(what);
+    // Survivors may spawn a replacement before we hear of the loss. See Family::spawn_again.
+    if (spawner_) family_.outlives_hosts() ? call_off() : discard(what);
     if (!discarded_) family_.host_lost(*this, what, ranks, before(Stage::running) == 0);
     announce_departure(ranks);
   }

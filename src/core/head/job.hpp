@@ -41,6 +41,7 @@ class Job {
   wire::Launch& launch() { return launch_; }
   Taps& taps() { return taps_; }
   [[nodiscard]] const IdSet& hosts() const { return hosts_; }
+  [[nodiscard]] std::uint32_t ordinal() const { return ordinal_; }
   [[nodiscard]] bool started() const { return !stages_.empty(); }
   [[nodiscard]] bool ranks_all_ended() const { return ended_count_ == ended_.size(); }
   [[nodiscard]] wire::JobSummary summary() const;
@@ -53,6 +54,8 @@ class Job {
   // Ends a spawned job that didn't start, with no consequence for its family.
   void discard(const std::string& why);
   void signal(int signal, bool ending);
+  // Of a job that is over: whoever still waits for it to start.
+  std::optional<Responder<wire::Spawn>> take_spawner() { return std::exchange(spawner_, {}); }
 
   // From its hosts.
   void host_started(HostId host, const wire::HostStarted& started);
@@ -71,6 +74,7 @@ class Job {
  private:
   enum class Stage : std::uint8_t { starting, running, done, retired };
 
+  void call_off();
   void advance(HostId host, Stage stage);
   void check_hope();
   void announce_departure(const IdSet& ranks);

@@ -1,10 +1,12 @@
 // The last rank dies, as the argument says: "kill", "host" (it kills its agent) or "abort". The
-// others shrink the world and spawn a replacement, and all print "whole again with N".
+// others shrink the world and spawn a replacement, or as many as a second argument says, and all
+// print "whole again with N".
 #include <mpi.h>
 // This one must come second.
 #include <mpi-ext.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -31,8 +33,8 @@ static MPI_Comm recover(char** argv) {
   if (class != MPIX_ERR_PROC_FAILED) MPI_Abort(MPI_COMM_WORLD, 1);
   MPIX_Comm_shrink(MPI_COMM_WORLD, &shrunk);
   MPI_Comm_set_errhandler(shrunk, MPI_ERRORS_ARE_FATAL);
-  MPI_Comm_spawn(argv[0], MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, shrunk, &children,
-                 MPI_ERRCODES_IGNORE);
+  MPI_Comm_spawn(argv[0], MPI_ARGV_NULL, argv[2] ? atoi(argv[2]) : 1, MPI_INFO_NULL, 0, shrunk,
+                 &children, MPI_ERRCODES_IGNORE);
   return children;
 }
 

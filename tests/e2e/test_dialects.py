@@ -150,7 +150,7 @@ def test_radical_pilot_and_libensemble(muster, shims, cores):
     ],
 )
 @pytest.mark.parametrize("display", ["--display-map", "--report-bindings"])
-def test_nccl_tests_sagemaker_and_precice(muster, shims, options, size, display):
+def test_nccl_tests_sagemaker_and_precice(muster, alone, shims, options, size, display):
     result = script(muster, f"mpirun {options} {display} printenv MUSTER_SIZE")
     assert result.lines == [str(size)] * size and result.err.count("  rank ") == size
 

@@ -58,6 +58,11 @@ std::optional<ProcessInfo> process_info(pid_t pid) {
       .ignored_signals = static_cast<std::uint64_t>(field(33))};
 }
 
+bool is_exiting(pid_t pid) {
+  const auto process = process_info(pid);
+  return process && process->exiting;
+}
+
 std::vector<pid_t> all_pids() {
   std::vector<pid_t> pids;
   std::error_code ignored;

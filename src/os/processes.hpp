@@ -31,6 +31,7 @@ struct ProcessInfo {
 };
 
 std::optional<ProcessInfo> process_info(pid_t pid);
+bool is_exiting(pid_t pid);
 std::vector<pid_t> all_pids();  // Ascending.
 std::vector<ProcessInfo> all_processes();
 std::vector<pid_t> own_children();

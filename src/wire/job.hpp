@@ -87,7 +87,9 @@ struct RanksEnded {
   static constexpr Tag tag = tags::job + 3;
   JobId job = 0;
   std::vector<RankEnd> ranks;
-  void serialize(auto& archive) { archive(job, ranks); }
+  // Those that were dying, of no abort of theirs, before their host heard of any failure.
+  IdSet early;
+  void serialize(auto& archive) { archive(job, ranks, early); }
 };
 
 // Agent to head: the job can't go on, for a reason other than an exit.
@@ -98,7 +100,8 @@ struct JobFault {
   std::int32_t pid = 0;
   std::int32_t status = 0;
   std::string cause;  // Follows "rank 3 of ./app on host a ": "called MPI_Abort with code 7".
-  void serialize(auto& archive) { archive(job, ranks, pid, status, cause); }
+  bool abort = false;
+  void serialize(auto& archive) { archive(job, ranks, pid, status, cause, abort); }
 };
 
 // Head to agents.

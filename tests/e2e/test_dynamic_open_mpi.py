@@ -3,7 +3,7 @@
 import pytest
 
 from tests.e2e.harness import PROGRAMS, program, with_mpis
-from tests.kit.stand_ins import stand_in_shell
+from tests.kit.stand_ins import lingering_shell
 
 both = with_mpis("openmpi")
 only_5 = with_mpis("openmpi5")
@@ -153,8 +153,8 @@ def test_survivors_replace_a_dead_host(muster, hosts, mpi):
 @only_5
 @pytest.mark.parametrize("spawned", [1, 2])
 def test_replacements_are_not_lost_with_a_host_whose_death_is_known_late(muster, mpi, spawned):
-    # The first free slot is on the dead host, and the survivors miss it before Muster does.
-    shell = muster.write("shell", f'#!/bin/sh\n{stand_in_shell()} "$@" || sleep 1', executable=True)
+    # The first free slot is on the dead host.
+    shell = lingering_shell(muster.cwd)
     hosts = ["-launcher-exec", shell, "-H", "node1:1,node2:1,node3:2,node4:2", "-n", 3]
     result = muster.ok(*hosts, "--with-ft", "ulfm", program("survivors", mpi), "host", spawned)
     assert result.lines == [f"whole again with {2 + spawned}"] * (2 + spawned)

@@ -1,13 +1,15 @@
 """How a job ends: its status, what becomes of the other ranks, and the report."""
 
+import os
 import re
 import signal
 import socket
 
 import pytest
 
-from tests.e2e.harness import program
+from tests.e2e.harness import program, wait_until, with_mpis
 from tests.e2e.scripts import FOREVER, await_file, by_rank, sh
+from tests.kit.stand_ins import lingering_shell
 
 
 def report(result):
@@ -37,6 +39,51 @@ def test_ranks_that_muster_ended_do_not_count(muster):
     result = muster.run(*by_rank(bystander, f"{await_file('ready')}; exit 3"))
     assert result.status == 3, result
     assert "rank 0" not in report(result)
+
+
+def with_late_news(muster, hosts, options, death, reaction):
+    """Rank 1 dies, and rank 0 misses it and fails. Only then may rank 1's agent tell."""
+    zombie = "until [ -s pid ] && grep -q zombie /proc/$(cat pid)/status; do sleep 0.01; done"
+    first = f"{await_file('up')}; echo $PPID; echo $$ >pid; {await_file('go')}; {death}"
+    job = muster.start(*hosts(2), *options, *by_rank(f"echo $$ >up; {zombie}; {reaction}", first))
+    agent = int(job.read_line())
+    os.kill(agent, signal.SIGSTOP)
+    muster.write("go", "")
+    second = (muster.cwd / "up").read_text
+    wait_until(lambda: second() and not os.path.exists(f"/proc/{int(second())}"), "rank 0's end")
+    os.kill(agent, signal.SIGCONT)
+    return job.finish()
+
+
+@pytest.mark.parametrize("options", [[], ["--keep-going"]], ids=["default", "keep going"])
+@pytest.mark.parametrize("reaction", ["exit 1", "ulimit -c 0; kill -ABRT $$"])
+def test_a_killed_rank_is_blamed_before_one_that_missed_it(muster, hosts, options, reaction):
+    result = with_late_news(muster, hosts, options, "kill -9 $$", reaction)
+    assert result.status == 137 and result.err.startswith("muster: rank 1"), result
+
+
+def test_a_crash_while_the_job_ends_takes_no_blame(muster):
+    bystander = "trap 'ulimit -c 0; kill -SEGV $$' TERM; touch ready; sleep 600 & wait"
+    result = muster.run(*by_rank(bystander, f"{await_file('ready')}; exit 3"))
+    assert result.status == 3 and "rank 0" not in report(result), result
+
+
+def test_with_keep_going_a_later_crash_takes_no_blame(muster):
+    later = f"{after_exit_of('pid')}; sleep 0.5; kill -9 $$"
+    assert muster.run("--keep-going", *by_rank(later, "echo $$ >pid; exit 3")).status == 3
+
+
+@with_mpis("openmpi5")
+@pytest.mark.parametrize(
+    ("mishap", "status", "culprit"),
+    [("kill", 137, "rank 1"), ("exit", 3, "rank 1"), ("kill-agent", 125, "lost host node2")],
+)
+def test_ranks_that_abort_for_want_of_a_peer_take_no_blame(muster, mpi, mishap, status, culprit):
+    hosts = ["-launcher-exec", lingering_shell(muster.cwd), "-H", "node1,node2,node3"]
+    options = ["--mca", "btl_tcp_if_include", "lo", "-n", 3]
+    result = muster.run(*hosts, *options, program("mishap", mpi), mishap, 3, "busy")
+    first = result.err[result.err.index("muster: ") :]
+    assert result.status == status and first.startswith(f"muster: {culprit}"), result
 
 
 def test_the_report_follows_the_last_words_and_says_who_and_why(muster):

@@ -12,6 +12,14 @@ def stand_in_shell() -> Path:
     return compile_program(Path(__file__).with_name("stand_in_shell.c"))
 
 
+def lingering_shell(folder: Path) -> Path:
+    """A stand-in that is slow to fail, so that ranks miss a dead host before Muster does."""
+    path = folder / "lingering_shell"
+    path.write_text(f'#!/bin/sh\n{stand_in_shell()} "$@" || sleep 1\n')
+    path.chmod(0o755)
+    return path
+
+
 def host_names(count: int) -> list[str]:
     return [f"node{number}" for number in range(1, count + 1)]
 

@@ -33,6 +33,7 @@ class Machine::Ranks final : public core::Ranks {
     });
   }
 
+  [[nodiscard]] IdSet dying() const override { return {}; }
   void signal(int signal, bool ending) override {
     // Some ranks ignore all that they can.
     if (!ending || (signal != SIGKILL && world_.clock.below(8) == 0)) return;

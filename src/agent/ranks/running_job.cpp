@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "os/processes.hpp"
+
 namespace muster::agent {
 namespace {
 
@@ -131,8 +133,9 @@ void RunningJob::exited(std::size_t local, const os::Exit& exit) {
   job_.pids[local] = 0;
   input_.close(job_.ranks[local]);
   for (const auto& hook : hooks_) hook->rank_ended(local);
-  const bool unfinalized =
-      exit.code == 0 && exit.signal == 0 && !ending_ && crew_.phase(local) == wire::Phase::joined;
+  const bool unfinalized = exit.code == 0 && exit.signal == 0 &&
+                           (!ending_ || crew_.is_early(local)) &&
+                           crew_.phase(local) == wire::Phase::joined;
   report_exit(local, exit, unfinalized ? 0 : hooks_.size());
 }
 
@@ -146,6 +149,14 @@ void RunningJob::report_exit(std::size_t local, const os::Exit& exit, std::size_
       {.code = exit.code, .signal = exit.signal, .cpu = exit.cpu, .peak_bytes = exit.peak_bytes});
   --running_;
   wind_down();
+}
+
+IdSet RunningJob::dying() const {
+  IdSet found;
+  for (std::size_t local = 0; local < next_; ++local) {
+    if (!children_[local] || os::is_exiting(children_[local]->pid())) found.insert(local);
+  }
+  return found;
 }
 
 void RunningJob::signal(int signal, bool ending) {

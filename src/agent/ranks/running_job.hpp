@@ -20,6 +20,7 @@ class RunningJob final : public core::Ranks {
   RunningJob& operator=(const RunningJob&) = delete;
   ~RunningJob() override;
 
+  [[nodiscard]] IdSet dying() const override;
   void signal(int signal, bool ending) override;
   void resume_output() override { output_.resume(); }
   void feed(Bytes input) override { input_.feed(std::move(input)); }

@@ -15,12 +15,6 @@ std::optional<std::string> job_of(pid_t pid) {
   return lookup(os::process_variables(pid, {"MUSTER_JOB"}), "MUSTER_JOB");
 }
 
-// Asked anew, as it may have begun to exit while its environment was read.
-bool is_exiting(pid_t pid) {
-  const auto process = os::process_info(pid);
-  return process && process->exiting;
-}
-
 }  // namespace
 
 Sweep::Sweep(os::Loop& loop, os::Children& children, Target target, std::function<void()> swept)
@@ -58,7 +52,8 @@ void Sweep::look() {
     if (!stray || (!target_.groups.contains(stray->group) && !target_.alone() &&
                    job_of(pid) != target_.label)) {
       // It no longer shows whose it is, and its children are about to be ours.
-      unsure = unsure || is_exiting(pid);
+      // That is asked anew, as it may have begun to exit while its environment was read.
+      unsure = unsure || os::is_exiting(pid);
       continue;
     }
     found = true;

@@ -9,7 +9,7 @@ namespace muster::agent::greeting {
 std::string edition() {
   // Raise it when a message changes that only agents exchange. Unlike the frames' version, it does
   // not part a client from a pool or a name server that is already running.
-  constexpr int revision = 1;
+  constexpr int revision = 2;
   return fmt::format("{}/{}.{}", MUSTER_VERSION, int{wire::protocol_version}, revision);
 }
 

@@ -25,24 +25,36 @@ void Crew::started(std::size_t local, std::int32_t pid) {
 
 void Crew::ended(std::size_t local, wire::RankEnd end) {
   // Later, so that what the rank said last in wire-up is heard first; and many exits go as one.
-  if (unreported_.empty()) messenger_.scheduler().post(lifetime_.guard([this] { report_ends(); }));
+  if (unreported_.ranks.empty())
+    messenger_.scheduler().post(lifetime_.guard([this] { report_ends(); }));
   const wire::RankEnd& state = states_[local];
   end.rank = state.rank;
   end.pid = state.pid;
   end.started = state.started;
   end.ended = elapsed();
-  unreported_.push_back(end);
+  unreported_.ranks.push_back(end);
+  if (is_early(local)) unreported_.early.insert(end.rank);
+}
+
+void Crew::hear_of_trouble(const Ranks& ranks) {
+  if (!dying_at_news_) dying_at_news_ = ranks.dying();
+}
+
+bool Crew::is_early(std::size_t local) const {
+  return !dying_at_news_ || dying_at_news_->contains(local);
 }
 
 void Crew::report_ends() {
-  if (unreported_.empty()) return;
-  for (wire::RankEnd& end : unreported_) {
+  if (unreported_.ranks.empty()) return;
+  for (wire::RankEnd& end : unreported_.ranks) {
     const wire::RankEnd& state = *find(end.rank);
     end.phase = state.phase;
     end.joined = state.joined;
     end.finalized = state.finalized;
   }
-  tell_head(wire::RanksEnded{job_, std::exchange(unreported_, {})});
+  unreported_.job = job_;
+  unreported_.early.erase(aborted_);
+  tell_head(std::exchange(unreported_, {}));
 }
 
 void Crew::input_taken(std::uint64_t total, bool closed) {
@@ -75,7 +87,8 @@ bool Crew::abort(const wire::Abort& abort) {
   // Only the low byte can be an exit status, and a failure must not turn into a success.
   const int low = static_cast<std::uint8_t>(abort.code);
   const int status = low == 0 && abort.code != 0 ? 1 : low;
-  tell_head(wire::JobFault{job_, {state->rank}, state->pid, status, abort.cause});
+  aborted_.insert(state->rank);
+  tell_head(wire::JobFault{job_, {state->rank}, state->pid, status, abort.cause, true});
   return true;
 }
 

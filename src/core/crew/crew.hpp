@@ -17,6 +17,8 @@ class Ranks {
  public:
   virtual ~Ranks() = default;
 
+  // The local ranks that have exited, or are on their way out.
+  [[nodiscard]] virtual IdSet dying() const = 0;
   virtual void signal(int signal, bool ending) = 0;
   virtual void resume_output() = 0;
   virtual void feed(Bytes input) = 0;  // No bytes: the end.
@@ -41,6 +43,8 @@ class Crew {
   [[nodiscard]] JobId family() const { return family_; }
   [[nodiscard]] const std::vector<Rank>& ranks() const { return ranks_; }
   [[nodiscard]] wire::Phase phase(std::size_t local) const { return states_[local].phase; }
+  // Whether a rank that has exited was dying before any news of trouble.
+  [[nodiscard]] bool is_early(std::size_t local) const;
   // Everything that the ranks write goes here.
   LineGatherer& output() { return output_; }
 
@@ -51,6 +55,8 @@ class Crew {
   void fault(IdSet ranks, int status, std::string cause);  // No ranks: all that are here.
   void done();  // No process is left, and all output has been taken.
 
+  // News of a failure, or of the job's end, has come. The ranks have not been told yet.
+  void hear_of_trouble(const Ranks& ranks);
   // The agent is leaving. The head is to blame that, and not the ranks that it kills.
   void fall_silent() { silent_ = true; }
 
@@ -73,7 +79,9 @@ class Crew {
   std::vector<Rank> ranks_;
   std::vector<wire::RankEnd> states_;
   std::size_t started_ = 0;
-  std::vector<wire::RankEnd> unreported_;
+  wire::RanksEnded unreported_;
+  std::optional<IdSet> dying_at_news_;  // Local ranks.
+  IdSet aborted_;
   bool silent_ = false;
   LineGatherer output_;
   Lifetime lifetime_;

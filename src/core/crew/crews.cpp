@@ -20,6 +20,7 @@ Crews::Crews(Messenger& messenger, Fences& fences, Machine& machine)
   handlers_.push_back(messenger.on<wire::Retire>(
       [this](Name, wire::Retire message) { retire(message.job, message.clean); }));
   forward<wire::SignalRanks>([](Entry& entry, const wire::SignalRanks& message) {
+    if (message.ending) entry.crew->hear_of_trouble(*entry.ranks);
     entry.ranks->signal(message.signal, message.ending);
   });
   forward<wire::Input>(
@@ -33,6 +34,7 @@ Crews::Crews(Messenger& messenger, Fences& fences, Machine& machine)
         fences_.abandon(failed.job, failed.ranks);
         for (auto& [job, entry] : jobs_) {
           if (entry.ranks && entry.crew->family() == failed.family) {
+            entry.crew->hear_of_trouble(*entry.ranks);
             entry.ranks->peers_failed(failed);
           }
         }

@@ -152,14 +152,20 @@ void Family::kill(const std::string& why) {
   signal_all(SIGKILL, true);
 }
 
-bool Family::rank_ended(Job& job, const wire::RankEnd& end) {
+bool Family::rank_ended(Job& job, const wire::RankEnd& end, bool early) {
   if (outcome_.usage && &job == root_) outcome_.usage->ranks.push_back(end);
   const int status = status_of(end);
   if (status == 0) {
     survivor_ = true;
     return false;
   }
-  const Complaint complaint = job.complaint({end.rank}, end.pid, describe_end(end));
+  Complaint complaint = job.complaint({end.rank}, end.pid, describe_end(end));
+  complaint.doubt = doubt_of(end);
+  const bool ulfm = spec().tolerance == wire::Tolerance::ulfm;
+  if (early && end.phase != wire::Phase::finalized) {
+    if (!ulfm && verdict_.put_first(status, complaint)) return !ending();
+    if (ulfm && ending_ == Ending::by_muster) tolerated_.blame(status, complaint);
+  }
   const bool our_doing = ending() && (status == status::signal_base + ending_signal_ ||
                                       (killed_ && end.signal == SIGKILL));
   if (ending_ == Ending::by_muster) {
@@ -171,7 +177,7 @@ bool Family::rank_ended(Job& job, const wire::RankEnd& end) {
   } else if (spec().tolerance == wire::Tolerance::none) {
     fail(status, complaint, true);
   } else {
-    (spec().tolerance == wire::Tolerance::ulfm ? tolerated_ : verdict_).blame(status, complaint);
+    (ulfm ? tolerated_ : verdict_).blame(status, complaint);
     return true;
   }
   return false;
@@ -196,10 +202,14 @@ void Family::fail(int status, const Complaint& complaint, bool worth_a_restart) 
 }
 
 void Family::host_lost(Job& job, const std::string& what, const IdSet& ranks, bool was_running) {
-  if (ending_ == Ending::by_muster) return;
   const std::string text =
       ranks.empty() ? what : fmt::format("{} ({} ran there)", what, name_ranks(ranks));
-  if (was_running && outlives_hosts()) {
+  if (ending_ == Ending::by_muster) {
+    // Its ranks' peers may have missed them before we did.
+    if (ranks.empty()) return;
+    if (outlives_hosts()) return tolerated_.declare(status::internal, text);
+    verdict_.put_first(status::internal, {.cause = text});
+  } else if (was_running && outlives_hosts()) {
     (spec().tolerance == wire::Tolerance::ulfm ? tolerated_ : verdict_)
         .declare(status::internal, text);
     tell_survivors(job, ranks);

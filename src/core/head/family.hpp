@@ -52,8 +52,8 @@ class Family {
 
   // From its jobs.
   void job_running(Job& job);
-  // True if the rank failed and the others go on.
-  bool rank_ended(Job& job, const wire::RankEnd& end);
+  // True if the rank failed and the others go on. `early` is as in RanksEnded.
+  bool rank_ended(Job& job, const wire::RankEnd& end, bool early);
   void tell_survivors(Job& job, const IdSet& failed);
   void fail(int status, const Complaint& complaint, bool worth_a_restart);
   void host_lost(Job& job, const std::string& what, const IdSet& ranks, bool was_running);

@@ -64,6 +64,7 @@ void Job::start(plan::Plan plan) {
   launch_.plan = std::move(plan);
   launch_.window = output_window(launch_.plan.node_count());
   hosts_ = launch_.plan.hosts();
+  follows_failure_ = !family_.clean();
   stages_.resize(launch_.plan.node_count());
   behind_.fill(stages_.size());
   ended_.resize(launch_.plan.size());
@@ -113,7 +114,8 @@ void Job::ranks_ended(const wire::RanksEnded& ended) {
     ++ended_count_;
     departed.insert(end.rank);
     if (discarded_) continue;
-    if (family_.rank_ended(*this, end)) failed.insert(end.rank);
+    if (family_.rank_ended(*this, end, !follows_failure_ && ended.early.contains(end.rank)))
+      failed.insert(end.rank);
     if (end.phase == wire::Phase::apart) {
       absent_.insert(end.rank);
       absent_pid_ = end.pid;
@@ -141,7 +143,8 @@ void Job::await_departures(std::size_t known, Responder<wire::AwaitDepartures> a
 }
 
 void Job::fault(const wire::JobFault& fault) {
-  const Complaint what = complaint(fault.ranks, fault.pid, fault.cause);
+  Complaint what = complaint(fault.ranks, fault.pid, fault.cause);
+  if (fault.abort) what.doubt = Doubt::much;
   // A rank that aborts has a pid; one that could not start has none.
   if (spawner_ && fault.pid == 0) {
     discard(fmt::format("{} on {} {}", what.program, what.host, what.cause));

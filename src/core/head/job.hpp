@@ -99,6 +99,7 @@ class Job {
   std::map<HostId, std::uint64_t> owed_;  // Credit not yet given back.
   IdSet absent_;                          // Ranks that exited without joining.
   std::int32_t absent_pid_ = 0;
+  bool follows_failure_ = false;  // Of which its hosts will not hear.
   bool waited_ = false;
   bool discarded_ = false;
   std::optional<Responder<wire::Spawn>> spawner_;

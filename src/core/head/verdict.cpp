@@ -26,15 +26,31 @@ int status_of(const wire::RankEnd& end) {
   return end.phase == wire::Phase::joined ? status::internal : 0;
 }
 
+Doubt doubt_of(const wire::RankEnd& end) {
+  const bool own_act = end.signal == 0 || end.signal == SIGABRT || end.signal == SIGPIPE;
+  return own_act && end.phase != wire::Phase::finalized ? Doubt::some : Doubt::none;
+}
+
 void Verdict::blame(int status, const Complaint& complaint) {
   constexpr std::size_t most_entries = 10;
-  if (!status_) status_ = status;
+  if (!status_) {
+    status_ = status;
+    doubt_ = complaint.doubt;
+  }
   if (join(complaint)) return;
   if (entries_.size() < most_entries) {
     entries_.push_back({complaint, {complaint.host}});
   } else {
     left_out_ += complaint.ranks.size();
   }
+}
+
+bool Verdict::put_first(int status, const Complaint& complaint) {
+  if (complaint.doubt >= doubt_) return false;
+  status_ = status;
+  doubt_ = complaint.doubt;
+  entries_.insert(entries_.begin(), {complaint, {complaint.host}});
+  return true;
 }
 
 bool Verdict::join(const Complaint& complaint) {

@@ -98,6 +98,21 @@ TEST(VerdictTest, TheFirstStatusStandsAndLikeFailuresMakeOneLine) {
             "muster: rank 5 of app (host b, pid 20) died\n");
 }
 
+TEST(VerdictTest, OnlyALessDoubtfulFailureTakesTheFirstOnesPlace) {
+  Verdict verdict;
+  EXPECT_FALSE(verdict.put_first(139, {"app", "died", {0}, "a"}));
+  verdict.blame(14, {"app", "aborted", {1}, "a", 0, Doubt::much});
+  EXPECT_TRUE(verdict.put_first(3, {"app", "exited", {2}, "b", 0, Doubt::some}));
+  EXPECT_FALSE(verdict.put_first(4, {"app", "exited too", {3}, "b", 0, Doubt::some}));
+  EXPECT_EQ(verdict.status(), 3);
+  EXPECT_TRUE(verdict.put_first(125, {.cause = "lost host c"}));
+  EXPECT_EQ(verdict.status(), 125);
+  EXPECT_EQ(verdict.report(),
+            "muster: lost host c\n"
+            "muster: rank 2 of app (host b) exited\n"
+            "muster: rank 1 of app (host a) aborted\n");
+}
+
 TEST(StackTreeTest, OnlyTheFirstPartingSaysWhoIsOdd) {
   const wire::Stacks stacks{{{"main", "barrier", "poll"}, {0, 1}},
                             {{"main", "barrier", "yield"}, {3}},

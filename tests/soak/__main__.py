@@ -14,7 +14,7 @@ from random import Random
 
 from tests.kit.paths import muster_binary
 from tests.kit.sandbox import Sandbox, take_private_shared_memory
-from tests.soak.scenarios import SCENARIOS
+from tests.soak.scenarios import AS_ROOT, SCENARIOS
 from tests.soak.venues import KINDS, Venue
 
 # So many jobs in a row share a sandbox, and a pool if there is one.
@@ -35,9 +35,7 @@ def run_shift(options: argparse.Namespace, first: int) -> Tally:
     choices = [
         each
         for each in SCENARIOS
-        if (each.in_pools or not venue.pooled)
-        and (os.geteuid() == 0 or not each.needs_root)
-        and re.search(options.only, each.play.__name__)
+        if (each.in_pools or not venue.pooled) and re.search(options.only, each.play.__name__)
     ]
     tally = Tally()
     where = f"{kind}, from job {first}"
@@ -66,7 +64,7 @@ def main() -> int:
     parser.add_argument("--venues", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--only", default="", metavar="REGEX", help="only scenarios named so")
     options = parser.parse_args()
-    if os.geteuid() != 0:
+    if not AS_ROOT:
         print("Not root: full folders, process limits and /dev/shm go untested.")
 
     start = time.monotonic()

@@ -1,21 +1,25 @@
 """Each scenario runs one job, and asserts what must come of it."""
 
 import collections
+import functools
 import hashlib
 import os
 import signal
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 
-from tests.kit.mpis import MPIS, world_lines
+from tests.kit.compiler import compile_program, pkg_config
+from tests.kit.mpis import MPIS, OPENMPI5, Mpi, world_lines
 from tests.kit.paths import ROOT
 from tests.kit.running import Result, Running
 from tests.soak.venues import MOST_RANKS, Venue
 
 PROGRAMS = ROOT / "tests/e2e/programs"
 FOREVER = "exec sleep 600"
+AS_ROOT = os.geteuid() == 0
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -24,16 +28,15 @@ class Scenario:
     play: Callable[[Venue, Random], None]
     weight: int
     in_pools: bool
-    needs_root: bool
 
 
 SCENARIOS: list[Scenario] = []
 
 
 def scenario(
-    weight: int, in_pools: bool = True, needs_root: bool = False
+    weight: int, in_pools: bool = True, needs: bool = True
 ) -> Callable[[Callable[[Venue, Random], None]], None]:
-    return lambda play: SCENARIOS.append(Scenario(play, weight, in_pools, needs_root))
+    return lambda play: SCENARIOS.append(Scenario(play, weight, in_pools)) if needs else None
 
 
 def ranks(random: Random, script: str, odd_script: str = "") -> list[object]:
@@ -43,6 +46,15 @@ def ranks(random: Random, script: str, odd_script: str = "") -> list[object]:
         odd = random.randrange(size)
         script = f"if [ $MUSTER_RANK = {odd} ]; then {odd_script}; else {script}; fi"
     return ["-n", size, "sh", "-c", script]
+
+
+def any_mpi(random: Random) -> Mpi:
+    return random.choice([mpi for mpi in MPIS.values() if mpi.installed])
+
+
+@functools.cache
+def pmix_client() -> Path:
+    return compile_program(PROGRAMS / "pmix_client.c", pkg_config("pmix"))
 
 
 def counted_to(result: Result, count: int, size: int) -> bool:
@@ -164,17 +176,64 @@ def missing_program(venue: Venue, random: Random) -> None:
 
 @scenario(4)
 def mpi_job(venue: Venue, random: Random) -> None:
-    mpi = random.choice([mpi for mpi in MPIS.values() if mpi.installed])
     size = random.randint(2, 4)
-    mishap, status = random.choice(
-        [("", 0), ("", 0), ("abort 42", 42), ("kill", 137), ("exit 0", 125)]
-    )
-    program = mpi.compile(PROGRAMS / ("mishap.c" if mishap else "world.c"))
-    result = venue.start("-n", size, program, *mishap.split()).finish()
-    assert result.status == status and (mishap or result.lines == world_lines(size)), result
+    result = venue.start("-n", size, any_mpi(random).compile(PROGRAMS / "world.c")).finish()
+    assert result.status == 0 and result.lines == world_lines(size), result
 
 
-@scenario(3, in_pools=False, needs_root=True)
+@scenario(6)
+def mpi_mishap(venue: Venue, random: Random) -> None:
+    mishaps = [("abort", 42, 42), ("kill", 0, 137), ("exit", 3, 3), ("exit", 0, 125)]
+    what, code, status = random.choice(mishaps + [("kill-agent", 0, 125)] * (not venue.pooled))
+    program = any_mpi(random).compile(PROGRAMS / "mishap.c")
+    busy = ["busy"] * random.randrange(2)
+    result = venue.start("-n", random.randint(2, 5), program, what, code, *busy).finish()
+    assert result.status == status, result
+
+
+@scenario(3, needs=OPENMPI5.installed)
+def replaced_rank(venue: Venue, random: Random) -> None:
+    # On stand-in hosts, the fifth rank is alone on its host.
+    death = random.choice(["kill"] + ["host"] * (venue.remote and not venue.pooled))
+    size, spawned = 5 if death == "host" else random.randint(2, 4), random.randint(1, 2)
+    program = OPENMPI5.compile(PROGRAMS / "survivors.c")
+    options = ["--with-ft", "ulfm", "--mca", "btl_tcp_if_include", "lo", "-n", size]
+    result = venue.start(*options, program, death, spawned).finish()
+    whole = size - 1 + spawned
+    assert result.status == 0 and result.lines == [f"whole again with {whole}"] * whole, result
+
+
+@scenario(6)
+def killed_amid_a_fence(venue: Venue, random: Random) -> None:
+    options = random.choice(([], ["--keep-going"]))
+    fencing = ["-n", random.randint(1, 4), pmix_client(), "exchange", "collected"]
+    dying = ["-n", 1, pmix_client(), "run", "kill -9 $PPID"]
+    first, second = random.sample([fencing, dying], 2)
+    result = venue.start(*options, *first, ":", *second).finish()
+    assert result.status == 137 and not result.out, result
+
+
+@scenario(4)
+def programs_in_a_row(venue: Venue, random: Random) -> None:
+    size, count = random.randint(1, 5), random.randint(2, 4)
+    script = " && ".join([f"{pmix_client()} exchange collected"] * count)
+    result = venue.start("-n", size, "sh", "-c", script).finish()
+    assert result.status == 0 and result.lines == sorted(world_lines(size) * count), result
+
+
+@scenario(4)
+def daemons_beside_a_job(venue: Venue, random: Random) -> None:
+    other = venue.start("-n", 1, "sh", "-c", f"echo ready; {FOREVER}")
+    other.expect("ready")
+    daemon = [compile_program(PROGRAMS / "daemon.c"), random.choice(("exec", "exit"))]
+    result = venue.start("-n", random.randint(1, 4), *daemon).finish()
+    left = [pid for pid in result.lines if os.path.exists(f"/proc/{pid}")]
+    other.send_signal(signal.SIGTERM)
+    other.finish()
+    assert result.status == 0 and result.lines and not left, result
+
+
+@scenario(3, in_pools=False, needs=AS_ROOT)
 def full_temporary_folder(venue: Venue, random: Random) -> None:
     script = f"""
         mount -t tmpfs -o size=4k,nr_inodes={random.choice((2, 3, 4, 6, 100))} full "$TMPDIR"
@@ -183,8 +242,8 @@ def full_temporary_folder(venue: Venue, random: Random) -> None:
         rm "$TMPDIR/filler"; ls -A "$TMPDIR" | sed 's/^/left behind: /' >&2
         exit $status"""
     wrapper = ["unshare", "--mount", "sh", "-c", script, "sh"]
-    mpi = random.choice([mpi for mpi in MPIS.values() if mpi.installed])
-    result = venue.start("-n", 2, mpi.compile(PROGRAMS / "world.c"), wrapper=wrapper).finish()
+    program = any_mpi(random).compile(PROGRAMS / "world.c")
+    result = venue.start("-n", 2, program, wrapper=wrapper).finish()
     assert "left behind" not in result.err, result
     # The MPI may be the one to give up, with a status of its own.
     assert "muster: " in result.err if result.status else result.lines == world_lines(2), result
@@ -203,7 +262,7 @@ def few_descriptors(venue: Venue, random: Random) -> None:
     count_under(venue, random, ["prlimit", f"--nofile={random.randint(least, 90)}"])
 
 
-@scenario(6, in_pools=False, needs_root=True)
+@scenario(6, in_pools=False, needs=AS_ROOT)
 def few_processes(venue: Venue, random: Random) -> None:
     # The limit spares root, and counts all of a user's processes: so each worker is a new user.
     uid = 2_000_000 + os.getpid()

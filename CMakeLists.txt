@@ -10,6 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(MUSTER_TESTS "Build the tests" OFF)
 option(MUSTER_WERROR "Treat warnings as errors" OFF)
+option(MUSTER_JITTER "Make the program pause at random, to bring out races" OFF)
 set(MUSTER_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize= takes them")
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
@@ -34,6 +35,10 @@ add_subdirectory(src)
 if(MUSTER_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # As a shared library, UBSan ignores log_path, and the tests would miss its reports.
   target_link_options(muster PRIVATE -static-libasan -static-libubsan)
+endif()
+add_library(jitter OBJECT EXCLUDE_FROM_ALL tests/support/jitter.cpp)
+if(MUSTER_JITTER)
+  target_link_libraries(muster PRIVATE jitter)
 endif()
 include(cmake/library.cmake)
 include(cmake/manual.cmake)

@@ -11,7 +11,7 @@ define build
 cmake --build build/$(1) --target $(2)
 endef
 
-.PHONY: all demo test sanitize tsan lint bench soak fuzz install package clean
+.PHONY: all demo test sanitize tsan jitter lint bench soak fuzz install package clean
 .NOTPARALLEL:
 
 all:
@@ -34,8 +34,8 @@ test:
 	ctest --test-dir build/release --output-on-failure
 	MUSTER_BINARY=$(MUSTER) $(PYTEST) $(ARGS)
 
-# The same tests under AddressSanitizer and UndefinedBehaviorSanitizer, or under ThreadSanitizer.
-sanitize tsan:
+# The same tests under ASan and UBSan, under TSan, or with random pauses in Muster's processes.
+sanitize tsan jitter:
 	@scripts/setup build mpi test dev newer-mpi
 	$(call build,$@,all)
 	ctest --test-dir build/$@ --output-on-failure

@@ -205,7 +205,7 @@ def replaced_rank(venue: Venue, random: Random) -> None:
 
 @scenario(6)
 def killed_amid_a_fence(venue: Venue, random: Random) -> None:
-    options = random.choice(([], ["--keep-going"]))
+    options = ["--keep-going"] * random.randint(0, 1)
     fencing = ["-n", random.randint(1, 4), pmix_client(), "exchange", "collected"]
     dying = ["-n", 1, pmix_client(), "run", "kill -9 $PPID"]
     first, second = random.sample([fencing, dying], 2)

@@ -166,11 +166,9 @@ bool Family::rank_ended(Job& job, const wire::RankEnd& end, bool early) {
     if (!ulfm && verdict_.put_first(status, complaint)) return !ending();
     if (ulfm && ending_ == Ending::by_muster) tolerated_.blame(status, complaint);
   }
-  const bool our_doing = ending() && (status == status::signal_base + ending_signal_ ||
-                                      (killed_ && end.signal == SIGKILL));
   if (ending_ == Ending::by_muster) {
-    if (!our_doing) verdict_.join(complaint);
-  } else if (ending_ == Ending::by_signal && (our_doing || status == status::internal)) {
+    if (!our_doing(end)) verdict_.join(complaint);
+  } else if (ending_ == Ending::by_signal && (our_doing(end) || status == status::internal)) {
     verdict_.declare(status::signal_base + ending_signal_, "");
   } else if (ending_ == Ending::by_signal || end.phase == wire::Phase::finalized) {
     verdict_.blame(status, complaint);
@@ -181,6 +179,12 @@ bool Family::rank_ended(Job& job, const wire::RankEnd& end, bool early) {
     return true;
   }
   return false;
+}
+
+// Whether the rank died of a signal that went out to end the family.
+bool Family::our_doing(const wire::RankEnd& end) const {
+  return status_of(end) == status::signal_base + ending_signal_ ||
+         (killed_ && end.signal == SIGKILL);
 }
 
 void Family::tell_survivors(Job& job, const IdSet& failed) {

@@ -75,6 +75,7 @@ class Family {
   void output_failed(const Console::Trouble& trouble);
   void conclude();
   void restart();
+  [[nodiscard]] bool our_doing(const wire::RankEnd& end) const;
   [[nodiscard]] Duration age() const;
 
   Office& office_;

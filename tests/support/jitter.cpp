@@ -24,6 +24,7 @@ void dawdle() {
 
 }  // namespace
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc uses reserved names.
 extern "C" int epoll_wait(int set, epoll_event* events, int most, int timeout) {
   dawdle();
   const int count = ::epoll_pwait(set, events, most, timeout, nullptr);
@@ -40,3 +41,4 @@ extern "C" ssize_t send(int socket, const void* bytes, size_t size, int flags) {
   dawdle();
   return ::sendto(socket, bytes, size, flags, nullptr, 0);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

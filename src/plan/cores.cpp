@@ -31,13 +31,13 @@ IdSet cpus_of(const Topology& topology, Level level, const IdSet& numbers) {
 IdSet cpus_of_slot(const Topology& topology, Level unit, std::string_view slot) {
   IdSet cpus;
   for (const std::string_view group : split(slot, ';')) {
-    Topology scope = topology;
+    std::optional<Topology> within;  // The packages that were named last.
     for (std::string_view item : split(group, ',')) {
       if (const auto colon = item.find(':'); colon != std::string_view::npos) {
-        scope = topology.within(cpus_of_numbers(topology, Level::package, item.substr(0, colon)));
+        within = topology.within(cpus_of_numbers(topology, Level::package, item.substr(0, colon)));
         item.remove_prefix(colon + 1);
       }
-      cpus.insert(cpus_of_numbers(scope, unit, item));
+      cpus.insert(cpus_of_numbers(within ? *within : topology, unit, item));
     }
   }
   return cpus;

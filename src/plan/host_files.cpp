@@ -79,7 +79,7 @@ void add_hosts(std::string_view item, HostEntry entry, HostEntries& entries) {
 
 // The words before any comment. Blanks next to an equals sign or a comma don't part words.
 std::vector<std::string> host_words(std::string_view line) {
-  constexpr std::string_view glue = "=,";
+  const auto is_glue = [](char c) { return c == '=' || c == ','; };
   std::vector<std::string> words;
   bool between = true;
   for (const char c : line.substr(0, std::min(line.find('#'), line.find("//")))) {
@@ -87,8 +87,7 @@ std::vector<std::string> host_words(std::string_view line) {
       between = true;
       continue;
     }
-    const bool glued = !words.empty() && (glue.find(c) != std::string_view::npos ||
-                                          glue.find(words.back().back()) != std::string_view::npos);
+    const bool glued = !words.empty() && (is_glue(c) || is_glue(words.back().back()));
     if (between && !glued) words.emplace_back();
     between = false;
     words.back() += c;
@@ -157,7 +156,8 @@ HostEntries read_hostfile(std::string_view text, std::string_view name,
 }
 
 std::vector<Pin> read_rankfile(std::string_view text, std::string_view name) {
-  std::unordered_map<std::uint32_t, Pin> by_rank;
+  std::vector<Pin> lines;
+  std::vector<std::pair<std::uint32_t, std::size_t>> order;  // Each line's rank, and the line.
   for_each_line(text, name, [&](std::string_view line, std::size_t number) {
     const std::vector<std::string> words = host_words(line);
     if (words.empty()) return;
@@ -168,21 +168,23 @@ std::vector<Pin> read_rankfile(std::string_view text, std::string_view name) {
     }
     const auto [rank, host] = cut(words[1], '=');
     check_host(host);
-    const auto [earlier, is_new] = by_rank.emplace(
-        parse_count(rank, 0, limits::ranks - 1),
-        Pin{std::string(host), std::string(cores), fmt::format("{}:{}", name, number)});
-    if (!is_new) {
-      throw UsageError(
-          fmt::format("rank {} has a place already, at {}", rank, earlier->second.origin));
-    }
+    order.emplace_back(parse_count(rank, 0, limits::ranks - 1), lines.size());
+    lines.push_back({std::string(host), std::string(cores), fmt::format("{}:{}", name, number)});
   });
+  std::ranges::sort(order);
   std::vector<Pin> pins;
-  while (auto next = by_rank.extract(pins.size())) pins.push_back(std::move(next.mapped()));
-  if (!by_rank.empty()) {
-    const auto& [rank, pin] =
-        *std::ranges::min_element(by_rank, {}, [](auto& left) { return left.first; });
-    throw UsageError(fmt::format("{}: rank {} has a place, but rank {} has none", pin.origin, rank,
-                                 pins.size()));
+  pins.reserve(lines.size());
+  for (const auto& [rank, line] : order) {
+    Pin& pin = lines[line];
+    if (rank < pins.size()) {
+      throw UsageError(fmt::format("{}: rank {} has a place already, at {}", pin.origin, rank,
+                                   pins.back().origin));
+    }
+    if (rank > pins.size()) {
+      throw UsageError(fmt::format("{}: rank {} has a place, but rank {} has none", pin.origin,
+                                   rank, pins.size()));
+    }
+    pins.push_back(std::move(pin));
   }
   if (pins.empty()) throw UsageError(fmt::format("{}: the file places no rank", name));
   return pins;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 #include <utility>
 
 #include "base/error.hpp"
@@ -23,6 +22,15 @@ struct Offer {
   std::uint32_t free = 0;
   std::uint32_t limit = 0;
   std::uint32_t given = 0;
+};
+
+// Idle hosts that agree in all this get the same seating, which is worked out once.
+struct Likeness {
+  const Topology* topology = nullptr;
+  std::uint32_t ranks = 0;
+  Sharing sharing = Sharing::none;
+  std::vector<std::string_view> pinned_cores;
+  auto operator<=>(const Likeness&) const = default;
 };
 
 // Goes round the offers, giving each up to width(offer) ranks a turn and cap(offer) in all. Returns
@@ -252,14 +260,15 @@ class Mapper {
 
   std::uint32_t seating_for(const Room& room) {
     const Host& host = *room.host;
-    const bool plain = room.pins.empty() && !is_busy(host);
-    const auto key = std::tuple(host.topology.get(), room.taken, room.sharing);
-    if (const auto known = plain_.find(key); plain && known != plain_.end()) return known->second;
+    const bool idle = !is_busy(host);
+    Likeness key{host.topology.get(), room.taken, room.sharing, {}};
+    for (const Pin* pin : room.pins) key.pinned_cores.emplace_back(pin->cores);
+    if (const auto known = alike_.find(key); idle && known != alike_.end()) return known->second;
     Seating seating = seat_ranks(policy_, {host, room.taken, room.pins, room.sharing});
     const auto [entry, is_new] =
         numbers_.try_emplace(seating, static_cast<std::uint32_t>(plan_.seatings.size()));
     if (is_new) plan_.seatings.push_back(std::move(seating));
-    if (plain) plain_[key] = entry->second;
+    if (idle) alike_.emplace(std::move(key), entry->second);
     return entry->second;
   }
 
@@ -271,7 +280,7 @@ class Mapper {
   std::vector<const Room*> nodes_;
   Plan::Block turn_;   // The latest ranks, all on one node.
   Plan::Block block_;  // Those before them, not yet in the plan.
-  std::map<std::tuple<const Topology*, std::uint32_t, Sharing>, std::uint32_t> plain_;
+  std::map<Likeness, std::uint32_t> alike_;
   std::map<Seating, std::uint32_t> numbers_;
   std::string shortage_;
 };

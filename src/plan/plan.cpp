@@ -62,6 +62,8 @@ IdSet hosts_at(const Plan& plan, const IdSet& nodes) {
 
 // Unlike hosts, and rankfiles, make as many blocks and runs as there are hosts or ranks.
 struct Plan::Index {
+  using Start = std::pair<Node, std::uint32_t>;  // A block's first node, and its number.
+
   explicit Index(const Plan& plan)
       : app_starts(starts_of(plan.app_sizes, std::identity())),
         block_starts(starts_of(plan.blocks, ranks_in)),
@@ -71,8 +73,9 @@ struct Plan::Index {
     }
     for (std::uint32_t number = 0; number < plan.blocks.size(); ++number) {
       const Block& block = plan.blocks[number];
-      blocks_by_node[std::bit_ceil(block.nodes)].emplace(block.first_node, number);
+      blocks_by_node[std::bit_ceil(block.nodes)].emplace_back(block.first_node, number);
     }
+    for (auto& [span, starts] : blocks_by_node) std::ranges::sort(starts);
   }
 
   static const Index& of(const Plan& plan) {
@@ -85,7 +88,7 @@ struct Plan::Index {
   std::vector<Node> run_starts;
   std::map<HostId, std::uint32_t> runs_by_host;
   // By the most nodes that a block may span, which says how far before a node it may start.
-  std::map<std::uint32_t, std::multimap<Node, std::uint32_t>> blocks_by_node;
+  std::map<std::uint32_t, std::vector<Start>> blocks_by_node;
 };
 
 std::uint32_t Plan::size() const { return Index::of(*this).app_starts.back(); }
@@ -105,9 +108,10 @@ Node Plan::node_of(Rank rank) const {
 std::vector<Rank> Plan::ranks_on(Node node) const {
   const Index& known = Index::of(*this);
   std::vector<Rank> ranks;
-  for (const auto& [span, by_node] : known.blocks_by_node) {
-    const auto end = by_node.upper_bound(node);
-    for (auto next = by_node.lower_bound(node - std::min(node, span - 1)); next != end; ++next) {
+  for (const auto& [span, starts] : known.blocks_by_node) {
+    const Index::Start earliest{node - std::min(node, span - 1), 0};
+    for (auto next = std::ranges::lower_bound(starts, earliest);
+         next != starts.end() && next->first <= node; ++next) {
       const Block& block = blocks[next->second];
       const std::uint32_t turn = node - block.first_node;
       for (std::uint32_t round = 0; turn < block.nodes && round < block.rounds; ++round) {

@@ -88,6 +88,15 @@ TEST(Mapping, AMillionRanksOnLikeHostsMakeATinyPlan) {
   EXPECT_EQ(plan.node_of(999'999), 9999U);
 }
 
+TEST(Binding, LikeHostsFollowTheirOwnLinesOfARankfile) {
+  Policy policy;
+  policy.mapping.pins = {{"n0", "0", ""}, {"n1", "1:1", ""}, {"n2", "0", ""}};
+  const Plan plan = place(job_of({}), policy, hosts_like(machine(2, 2), 3));
+  EXPECT_EQ(plan.seating_of(0).seats[0].cpus, IdSet{0});
+  EXPECT_EQ(plan.seating_of(1).seats[0].cpus, IdSet{3});
+  EXPECT_EQ(plan.seating_of(2).seats[0].cpus, IdSet{0});
+}
+
 TEST(Binding, TakesHydrasForms) {
   EXPECT_EQ(seats(machine(2, 2), 2, policy_of("", "core:2")), "0-1 2-3");
   EXPECT_EQ(seats(machine(2, 2), 3, policy_of("", "user:0+2,3")), "0,2 3 0,2");

@@ -17,28 +17,42 @@ Dedup::Dedup(Scheduler& scheduler, std::size_t rank_count, Show show)
 void Dedup::take(Rank rank, Bytes bytes, const Receipt& receipt) {
   if (bytes.empty()) return;
   if (bytes.back() != '\n') bytes += '\n';
-  const auto owner = std::make_shared<const Bytes>(std::move(bytes));
-  Number& latest = latest_[rank];
-  for (std::string_view rest = *owner; !rest.empty();) {
-    const std::string_view text = rest.substr(0, rest.find('\n') + 1);
-    rest.remove_prefix(text.size());
-    latest = find(text, std::max(latest + 1, oldest_));
-    if (latest == end()) {
-      lines_.push_back({.owner = owner, .text = text, .first = rank});
-      bytes_ += text.size();
-    } else {
-      line(latest).others.insert(rank);
-      ++line(latest).count;
-    }
-  }
+  auto owner = std::make_shared<const Bytes>(std::move(bytes));
+  const Number first_new = end();
+  add(rank, *owner);
+  if (end() > first_new) lines_.back().owner = std::move(owner);
 
   Number stop = oldest_;
   for (std::size_t left = bytes_; stop < end(); left -= line(stop++).text.size()) {
     const bool crowded = end() - stop > most_waiting_lines || left > most_waiting_bytes;
-    if (!crowded && line(stop).count < rank_count_) break;
+    if (!crowded && line(stop).writers->count < rank_count_) break;
   }
   show_until(stop, receipt);
   if (!timer_) watch();
+}
+
+void Dedup::add(Rank rank, std::string_view lines) {
+  std::shared_ptr<const Writers> before;
+  auto after = std::make_shared<const Writers>(Writers{{rank}, 1});
+  Number& latest = latest_[rank];
+  while (!lines.empty()) {
+    const std::string_view text = lines.substr(0, lines.find('\n') + 1);
+    lines.remove_prefix(text.size());
+    latest = find(text, std::max(latest + 1, oldest_));
+    if (latest == end()) {
+      lines_.push_back({.text = text});
+      bytes_ += text.size();
+    }
+    std::shared_ptr<const Writers>& writers = line(latest).writers;
+    if (writers != before) {
+      before = writers;
+      Writers more = before ? *before : Writers{};
+      more.ranks.insert(rank);
+      ++more.count;
+      after = std::make_shared<const Writers>(std::move(more));
+    }
+    writers = after;
+  }
 }
 
 void Dedup::flush() { show_until(end(), nullptr); }
@@ -75,16 +89,17 @@ Dedup::Number& Dedup::index_place(std::string_view text) {
 
 void Dedup::show_until(Number stop, const Receipt& receipt) {
   while (oldest_ < stop) {
-    const Rank first = lines_.front().first;
-    IdSet ranks = lines_.front().others;
-    Bytes text;
-    for (; oldest_ < stop && lines_.front().first == first && lines_.front().others == ranks;
-         ++oldest_, lines_.pop_front()) {
-      text += lines_.front().text;
+    const auto writers = lines_.front().writers;
+    Number next = oldest_;
+    std::size_t size = 0;
+    for (; next < stop && line(next).writers->ranks == writers->ranks; ++next) {
+      size += line(next).text.size();
     }
-    bytes_ -= text.size();
-    ranks.insert(first);
-    show_(ranks, std::move(text), receipt);
+    Bytes text;
+    text.reserve(size);
+    for (; oldest_ < next; ++oldest_, lines_.pop_front()) text += lines_.front().text;
+    bytes_ -= size;
+    show_(writers->ranks, std::move(text), receipt);
   }
 }
 

@@ -27,17 +27,22 @@ class Dedup {
  private:
   using Number = std::uint64_t;  // Lines are numbered from 1 as they are first seen.
 
+  // Neighbouring lines mostly have the same writers, and then share this.
+  struct Writers {
+    IdSet ranks;
+    std::size_t count = 0;
+  };
+
   struct Line {
-    std::shared_ptr<const Bytes> owner;
+    std::shared_ptr<const Bytes> owner;  // Of the lines that came together, the last has it.
     std::string_view text;
-    Rank first = 0;
-    IdSet others;
-    std::size_t count = 1;
+    std::shared_ptr<const Writers> writers;
     Number similar = 0;  // The previous line in the same place of the index.
   };
 
   Line& line(Number number) { return lines_[number - oldest_]; }
   [[nodiscard]] Number end() const { return oldest_ + lines_.size(); }
+  void add(Rank rank, std::string_view lines);
   Number find(std::string_view text, Number from);
   Number& index_place(std::string_view text);
   void show_until(Number stop, const Receipt& receipt);

@@ -60,9 +60,12 @@ TEST(DedupTest, EveryRankReadsItsOwnLinesInOrder) {
     });
     for (int step = 0; step < 40; ++step) {
       const Rank rank = random() % size;
-      const std::string line = std::to_string(random() % 3) + "\n";
-      written[rank] += line;
-      dedup.take(rank, line, nullptr);
+      std::string lines;
+      for (auto left = 1 + random() % 4; left > 0; --left) {
+        lines += std::to_string(random() % 3) + "\n";
+      }
+      written[rank] += lines;
+      dedup.take(rank, lines, nullptr);
       clock.advance(std::chrono::milliseconds(random() % 200));
     }
     dedup.flush();

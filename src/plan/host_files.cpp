@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 
 #include "base/error.hpp"
@@ -156,7 +157,7 @@ HostEntries read_hostfile(std::string_view text, std::string_view name,
 }
 
 std::vector<Pin> read_rankfile(std::string_view text, std::string_view name) {
-  std::vector<Pin> lines;
+  std::deque<Pin> lines;
   std::vector<std::pair<std::uint32_t, std::size_t>> order;  // Each line's rank, and the line.
   for_each_line(text, name, [&](std::string_view line, std::size_t number) {
     const std::vector<std::string> words = host_words(line);

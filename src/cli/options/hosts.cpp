@@ -109,6 +109,7 @@ class HostSettler {
     }
     if (pins.empty()) throw UsageError("--map-by seq needs hosts, one for each rank");
     if (!common.empty() || !named.empty() || allocation_ || use_ == HostUse::pooled_job) return;
+    common.reserve(pins.size());
     for (const plan::Pin& pin : pins) {
       if (!pin.host.starts_with('+')) common.push_back({.name = pin.host, .slots = 1});
     }

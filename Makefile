@@ -39,7 +39,10 @@ sanitize tsan jitter:
 	@scripts/setup build mpi test dev newer-mpi
 	$(call build,$@,all)
 	ctest --test-dir build/$@ --output-on-failure
-	MUSTER_BINARY=build/$@/bin/muster $(PYTEST) -m 'not release_only' $(ARGS)
+	MUSTER_BINARY=build/$@/bin/muster $(PYTEST) -m 'not release_only' $(LEFT_OUT) $(ARGS)
+
+# TSan turns vfork into fork, so a child can't pass back why its exec failed.
+tsan: LEFT_OUT := --deselect tests/e2e/test_bad_input.py::test_script_whose_interpreter_is_missing
 
 lint:
 	@scripts/setup build mpi test dev lint ruff

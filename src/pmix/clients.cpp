@@ -10,8 +10,13 @@ constexpr std::chrono::seconds exit_patience{2};
 
 }  // namespace
 
-Clients::Clients(os::Loop& loop, const Job& job, Seen seen, std::function<void()> emptied)
-    : loop_(loop), job_(job), seen_(std::move(seen)), emptied_(std::move(emptied)) {}
+Clients::Clients(os::Loop& loop, const Job& job, Departures& departures, Seen seen,
+                 std::function<void()> emptied)
+    : loop_(loop),
+      job_(job),
+      departures_(departures),
+      seen_(std::move(seen)),
+      emptied_(std::move(emptied)) {}
 
 void Clients::add(Rank rank, os::Fd socket, os::Fd library, std::string_view greeting) {
   let_go(lost_, rank);
@@ -42,17 +47,18 @@ void Clients::catch_up() {
 }
 
 void Clients::hang_up() {
-  for (const Client& client : all_) client.relay->hang_up();
+  for (Client& client : all_) depart(client);
 }
 
 void Clients::set_asking(Client& client, bool asking) {
   if (std::exchange(client.asking, asking) != asking) asking ? ++asking_ : --asking_;
-  while (asking_ == 0 && !finished_.empty()) let_go(finished_, finished_.begin()->first);
+  if (asking_ > 0) return;
+  for (const auto& [rank, finished] : std::exchange(finished_, {})) finished->relay->hang_up();
 }
 
 void Clients::left(Client& client) {
   if (job_.gone.contains(client.rank)) {
-    client.relay->hang_up();
+    depart(client);
   } else if (client.finalized) {
     finished_.emplace(client.rank, &client);
   } else {
@@ -69,13 +75,24 @@ void Clients::closed(std::list<Client>::iterator client) {
   const auto own = std::find(first, last, ByRank::value_type(client->rank, &*client));
   if (own != last) waiting.erase(own);
   set_asking(*client, false);
+  if (client->turn) {
+    const bool was_told = *client->turn == departures_.begin();
+    departures_.erase(*client->turn);
+    if (was_told && !departures_.empty()) departures_.front()->hang_up();
+  }
   all_.erase(client);
   const auto emptied = emptied_;
   if (all_.empty()) emptied();
 }
 
 void Clients::let_go(ByRank& clients, Rank rank) {
-  while (const auto client = clients.extract(rank)) client.mapped()->relay->hang_up();
+  while (const auto client = clients.extract(rank)) depart(*client.mapped());
+}
+
+void Clients::depart(Client& client) {
+  if (client.turn) return;
+  client.turn = departures_.insert(departures_.end(), client.relay.get());
+  departures_.size() == 1 ? client.relay->hang_up() : client.relay->cut_off();
 }
 
 }  // namespace muster::pmix

@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "pmix/jobs.hpp"
@@ -18,12 +19,17 @@ namespace muster::pmix {
 //   once could be taken for the first to fail, so the news waits for the exit.
 // - After a client that finalized, its rank may run another, for which others wait in a fence
 //   already. So that news waits until no client awaits an answer, or for the exit.
+// - If two ends reach libpmix together, each may complete the same collective, which is then freed
+//   twice. So unless none is under way, it hears of one only when it is done with the last.
 class Clients {
  public:
   using Seen = std::function<void(Rank, Observer::Seen)>;
+  // The ends that libpmix is to hear of, from all jobs. It has been told of the first.
+  using Departures = std::list<Relay*>;
 
   // `emptied` is called whenever libpmix is done with the last one. It may destroy this.
-  Clients(os::Loop& loop, const Job& job, Seen seen, std::function<void()> emptied);
+  Clients(os::Loop& loop, const Job& job, Departures& departures, Seen seen,
+          std::function<void()> emptied);
   Clients(const Clients&) = delete;
   Clients& operator=(const Clients&) = delete;
   ~Clients() = default;
@@ -42,16 +48,19 @@ class Clients {
     bool finalized = false;
     bool asking = false;  // It spoke last.
     Handle patience;
+    std::optional<Departures::iterator> turn;
   };
   using ByRank = std::multimap<Rank, Client*>;
 
   void set_asking(Client& client, bool asking);
   void left(Client& client);
   void closed(std::list<Client>::iterator client);
-  static void let_go(ByRank& clients, Rank rank);
+  void let_go(ByRank& clients, Rank rank);
+  void depart(Client& client);
 
   os::Loop& loop_;
   const Job& job_;
+  Departures& departures_;
   Seen seen_;
   std::function<void()> emptied_;
   std::list<Client> all_;

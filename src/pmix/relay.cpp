@@ -63,10 +63,14 @@ void Relay::catch_up() {
   if (inward_.watch && inward_.held.empty()) read(inward_);
 }
 
-void Relay::hang_up() {
+void Relay::cut_off() {
   inward_.watch.reset();
-  ::shutdown(library_.get(), SHUT_WR);
   ::shutdown(client_.get(), SHUT_RDWR);
+}
+
+void Relay::hang_up() {
+  ::shutdown(library_.get(), SHUT_WR);
+  cut_off();
 }
 
 void Relay::when_caught_up(std::function<void()> task) {

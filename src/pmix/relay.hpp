@@ -23,6 +23,8 @@ class Relay {
 
   // Reads what the client has sent by now, if libpmix has room for it.
   void catch_up();
+  // Ends the client's connection, unknown to libpmix.
+  void cut_off();
   // As if the client had gone. `closed` follows once libpmix is done with it.
   void hang_up();
   // Calls back when the client is not behind with reading.

@@ -102,7 +102,7 @@ Clients& Server::clients_of(Job& job) {
     if (!std::exchange(job.has_waited, true)) messenger_.send(Name::head(), wire::Waiting{id});
   };
   const auto emptied = [this, id] { finish_dismissal(id); };
-  return clients_.try_emplace(id, loop_, job, observed, emptied).first->second;
+  return clients_.try_emplace(id, loop_, job, departures_, observed, emptied).first->second;
 }
 
 void Server::committed(Job& job, Rank rank) {

@@ -58,6 +58,7 @@ class Server {
   std::string host_name_;
   Library library_;
   Jobs jobs_;
+  Clients::Departures departures_;
   std::map<JobId, Clients> clients_;
   std::map<JobId, core::Responder<wire::Dismiss>> dismissals_;
   std::map<std::string, JobId> awaited_children_;

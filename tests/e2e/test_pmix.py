@@ -209,6 +209,29 @@ def test_jobs_of_a_pool_share_a_helper_and_survive_each_other(pool, client):
     assert first.finish().status == 0
 
 
+def test_a_helper_survives_clients_that_die_together_in_a_fence(pool, client):
+    def clients_left():
+        return any(
+            line.startswith(str(client)) for line in pool.muster.sandbox.processes().values()
+        )
+
+    # The first never enters the fence. It goes at the same moment as those that wait for it.
+    absent = ["-n", 1, client, "run", f"sleep 0.1; echo joined; {FOREVER}"]
+    for _ in range(3):
+        job = pool.start(*absent, ":", "-n", 3, client, "exchange", "collected")
+        job.expect("joined")
+        stopped = helpers(pool.muster)
+        for helper in stopped:
+            os.kill(helper, signal.SIGSTOP)
+        job.send_signal(signal.SIGTERM)
+        wait_until(lambda: not clients_left(), "the ranks to exit")
+        for helper in stopped:
+            os.kill(helper, signal.SIGCONT)
+        assert job.finish().status == 143
+        assert pool.ok("-n", 4, client, "exchange", "collected").lines == world_lines(4)
+        assert helpers(pool.muster).items() >= stopped.items()
+
+
 @pytest.mark.release_only
 def test_a_pool_replaces_a_helper_that_has_served_many(muster, client, alone):
     muster.ok("pool", "start", "--name", "many", "-H", "localhost:4")
